@@ -1,0 +1,46 @@
+//===- KernelABI.h - How a model calls its kernels ------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef QNN_CONVERSION_COMMON_KERNELABI_H
+#define QNN_CONVERSION_COMMON_KERNELABI_H
+
+#include "llvm/ADT/StringRef.h"
+
+#include <cstdint>
+
+/// A kernel is a private function with no results. Its arguments are statically
+/// shaped, contiguous memrefs: the inputs, then the output.
+namespace mlir::qnn::kernel_abi {
+
+/// On a kernel: a string that describes it, for profiles.
+inline constexpr llvm::StringLiteral kKernelAttr = "qnn.kernel";
+
+/// On a kernel: the i64 number of multiply-accumulates that one call performs.
+inline constexpr llvm::StringLiteral kMacsAttr = "qnn.macs";
+
+/// On a kernel that only computes a share of its output in one call: the i64
+/// number of tasks, which may run at the same time. Such a kernel has three
+/// more arguments, which the caller supplies as `memref<Nxi8>`, i32 and i32:
+/// scratch memory of its own, and the range [begin, end) of tasks to run. The
+/// lowering calls it once for all tasks, and the runtime may split that call.
+inline constexpr llvm::StringLiteral kTasksAttr = "qnn.tasks";
+
+/// On a kernel with tasks: an i64 estimate of the cycles that all of them take.
+inline constexpr llvm::StringLiteral kCostAttr = "qnn.cost";
+
+/// A kernel may read, and ignore, this many bytes past the end of an input or
+/// its scratch. So the arena and the constants end with this much slack, and a
+/// caller's buffer is never a kernel's input. Outputs are written exactly, and
+/// need only their element's alignment.
+inline constexpr int64_t kOverreadBytes = 512;
+
+/// The alignment of scratch, arena buffers and constants. A kernel relies on it
+/// only for scratch and for the constants that it packed itself.
+inline constexpr int64_t kAlignment = 128;
+
+} // namespace mlir::qnn::kernel_abi
+
+#endif // QNN_CONVERSION_COMMON_KERNELABI_H

@@ -1,0 +1,36 @@
+//===- Target.h - What to compile for -------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef QNN_SUPPORT_TARGET_H
+#define QNN_SUPPORT_TARGET_H
+
+#include "llvm/ADT/StringRef.h"
+#include "llvm/Support/Error.h"
+#include "llvm/TargetParser/Triple.h"
+
+#include <string>
+
+namespace mlir::qnn {
+
+/// A processor, in LLVM's terms.
+struct Target {
+  /// Takes `host`, a named target such as `aarch64-dotprod`, or
+  /// `TRIPLE[:CPU[:FEATURES]]`.
+  static llvm::Expected<Target> parse(llvm::StringRef name);
+
+  /// Whether the feature, such as "avx2", is on, even if only by implication.
+  bool hasFeature(llvm::StringRef feature) const;
+
+  std::string name;
+  llvm::Triple triple;
+  std::string cpu;
+  /// Such as "+avx2,+fma".
+  std::string features;
+};
+
+} // namespace mlir::qnn
+
+#endif // QNN_SUPPORT_TARGET_H

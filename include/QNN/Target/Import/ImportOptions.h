@@ -1,0 +1,36 @@
+//===- ImportOptions.h - Options of the importers -------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef QNN_TARGET_IMPORT_IMPORTOPTIONS_H
+#define QNN_TARGET_IMPORT_IMPORTOPTIONS_H
+
+#include "llvm/ADT/SmallVector.h"
+
+#include <string>
+#include <vector>
+
+namespace mlir::qnn {
+
+/// The shape of one input. Without a name, the i-th such entry describes the
+/// i-th input.
+struct InputShape {
+  std::string name;
+  llvm::SmallVector<int64_t> shape;
+};
+
+struct ImportOptions {
+  /// Binds the symbolic dimensions of inputs.
+  std::vector<InputShape> inputShapes;
+  /// Also returns each source op's outputs, in the source's order, after the
+  /// model's own outputs and before its state.
+  bool exposeLayers = false;
+  /// Rounds FULLY_CONNECTED as LiteRT 1.3 and later do.
+  bool useLiteRTRounding = false;
+};
+
+} // namespace mlir::qnn
+
+#endif // QNN_TARGET_IMPORT_IMPORTOPTIONS_H

@@ -1,0 +1,1 @@
+qnn_add_tool(qnn-opt qnn-opt.cpp LINK QNNDialect)
