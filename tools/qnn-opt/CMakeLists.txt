@@ -1,1 +1,1 @@
-qnn_add_tool(qnn-opt qnn-opt.cpp LINK QNNDialect)
+qnn_add_tool(qnn-opt qnn-opt.cpp LINK QNNPipelines)

@@ -4,18 +4,16 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "QNN/Dialect/QNN/IR/QNN.h"
-#include "mlir/InitAllDialects.h"
-#include "mlir/InitAllExtensions.h"
+#include "QNN/InitAll.h"
+#include "mlir/IR/DialectRegistry.h"
 #include "mlir/InitAllPasses.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 
 int main(int argc, char **argv) {
   mlir::DialectRegistry registry;
-  mlir::registerAllDialects(registry);
-  mlir::registerAllExtensions(registry);
+  mlir::qnn::registerAllQNNDialects(registry);
   mlir::registerAllPasses();
-  registry.insert<mlir::qnn::QNNDialect>();
+  mlir::qnn::registerAllQNNPasses();
   return mlir::asMainReturnCode(
       mlir::MlirOptMain(argc, argv, "qnn pass driver\n", registry));
 }

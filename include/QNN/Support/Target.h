@@ -8,12 +8,16 @@
 #define QNN_SUPPORT_TARGET_H
 
 #include "llvm/ADT/StringRef.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/Error.h"
 #include "llvm/TargetParser/Triple.h"
 
 #include <string>
 
 namespace mlir::qnn {
+
+/// Registers LLVM's back ends. May be called often, and from any thread.
+void initializeLLVMTargets();
 
 /// A processor, in LLVM's terms.
 struct Target {
@@ -22,13 +26,17 @@ struct Target {
   static llvm::Expected<Target> parse(llvm::StringRef name);
 
   /// Whether the feature, such as "avx2", is on, even if only by implication.
-  bool hasFeature(llvm::StringRef feature) const;
+  bool hasFeature(llvm::StringRef feature) const {
+    return enabledFeatures.contains(feature);
+  }
 
   std::string name;
   llvm::Triple triple;
   std::string cpu;
   /// Such as "+avx2,+fma".
   std::string features;
+  /// All that follows from `cpu` and `features`.
+  llvm::StringSet<> enabledFeatures;
 };
 
 } // namespace mlir::qnn

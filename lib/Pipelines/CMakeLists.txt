@@ -1,0 +1,3 @@
+qnn_add_library(QNNPipelines LINK
+  QNNDialect
+)

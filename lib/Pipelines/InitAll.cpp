@@ -1,0 +1,21 @@
+//===- InitAll.cpp - Registration of dialects and passes ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "QNN/InitAll.h"
+
+#include "QNN/Dialect/QNN/IR/QNN.h"
+#include "mlir/InitAllDialects.h"
+#include "mlir/InitAllExtensions.h"
+
+using namespace mlir;
+
+void qnn::registerAllQNNDialects(DialectRegistry &registry) {
+  registerAllDialects(registry);
+  registerAllExtensions(registry);
+  registry.insert<QNNDialect>();
+}
+
+void qnn::registerAllQNNPasses() {}
