@@ -8,11 +8,15 @@
 #define QNN_TARGET_IMPORT_IMPORTOPTIONS_H
 
 #include "llvm/ADT/SmallVector.h"
+#include "llvm/ADT/StringRef.h"
 
 #include <string>
 #include <vector>
 
 namespace mlir::qnn {
+
+/// Marks a result that `exposeLayers` added, and holds its source op's index.
+constexpr llvm::StringLiteral kLayerAttr = "qnn.layer";
 
 /// The shape of one input. Without a name, the i-th such entry describes the
 /// i-th input.

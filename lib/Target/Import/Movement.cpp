@@ -1,0 +1,432 @@
+//===- Movement.cpp - Reshapes, slices, joins and pads --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "QNN/Dialect/QNN/IR/QNN.h"
+#include "QNN/Dialect/QNN/IR/TensorUtils.h"
+#include "QNN/Target/Import/Emitters.h"
+#include "QNN/Target/Import/Limits.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+using namespace mlir;
+using namespace mlir::qnn;
+
+FailureOr<Value> qnn::emitReshape(OpBuilder &builder, Location loc, Value input,
+                                  ArrayRef<int64_t> shape) {
+  RankedTensorType type = getTensorType(input);
+  SmallVector<int64_t> sizes(shape);
+  if (auto *inferred = llvm::find(sizes, -1); inferred != sizes.end()) {
+    *inferred = 1;
+    if (int64_t others = countElements(sizes).value_or(0))
+      *inferred = type.getNumElements() / others;
+  }
+  if (countElements(sizes) != type.getNumElements())
+    return emitError(loc) << "cannot reshape " << formatShape(type.getShape())
+                          << " to " << formatShape(shape);
+  if (failed(checkShape(loc, sizes)))
+    return failure();
+  return createReshape(builder, loc, input, sizes);
+}
+
+FailureOr<Value> qnn::emitTranspose(OpBuilder &builder, Location loc,
+                                    Value input,
+                                    ArrayRef<int64_t> permutation) {
+  int64_t rank = getTensorType(input).getRank();
+  SmallVector<int64_t> axes;
+  for (int64_t axis : permutation)
+    axes.push_back(normalizeAxis(axis, rank));
+  SmallVector<int64_t> sorted = axes;
+  llvm::sort(sorted);
+  if (!llvm::equal(sorted, llvm::seq(rank)))
+    return emitError(loc) << formatShape(permutation)
+                          << " is not a permutation of " << rank << " axes";
+  return createTranspose(builder, loc, input, axes);
+}
+
+SliceRange SliceRange::clamped(int64_t extent, int64_t start, int64_t end,
+                               int64_t step) {
+  step = std::clamp(step, -kMaxTensorElements, kMaxTensorElements);
+  int64_t least = step > 0 ? 0 : -1;
+  auto clamp = [&](int64_t index) {
+    return std::clamp(index < 0 ? index + extent : index, least,
+                      extent + least);
+  };
+  start = clamp(start);
+  int64_t size = llvm::divideCeilSigned(clamp(end) - start, step);
+  return size > 0 ? SliceRange{start, size, step} : SliceRange{0, 0, 1};
+}
+
+SmallVector<SliceRange> qnn::getWholeRanges(ArrayRef<int64_t> shape) {
+  return llvm::map_to_vector(shape,
+                             [](int64_t size) { return SliceRange{0, size}; });
+}
+
+static bool isInside(SliceRange range, int64_t extent) {
+  if (range.size <= 0 || range.size > extent)
+    return range.size == 0;
+  if (range.start < 0 || range.start >= extent)
+    return false;
+  if (range.size == 1)
+    return true;
+  if (range.step == 0 || range.step > extent || range.step < -extent)
+    return false;
+  int64_t last = range.start + ((range.size - 1) * range.step);
+  return last >= 0 && last < extent;
+}
+
+/// `tensor.extract_slice` only steps forwards.
+static Value createBackwardSlice(OpBuilder &builder, Location loc, Value input,
+                                 RankedTensorType type,
+                                 ArrayRef<SliceRange> ranges) {
+  Value source =
+      createBitcast(builder, loc, input, getSignless(type.getElementType()));
+  return emitGenerate(
+      builder, loc, type, [&](OpBuilder &b, Location loc, ValueRange indices) {
+        SmallVector<Value> position;
+        for (auto [index, range] : llvm::zip_equal(indices, ranges)) {
+          Value step = arith::ConstantIndexOp::create(b, loc, range.step);
+          Value start = arith::ConstantIndexOp::create(b, loc, range.start);
+          position.push_back(b.createOrFold<arith::AddIOp>(
+              loc, b.createOrFold<arith::MulIOp>(loc, index, step), start));
+        }
+        return tensor::ExtractOp::create(b, loc, source, position);
+      });
+}
+
+FailureOr<Value> qnn::emitSlice(OpBuilder &builder, Location loc, Value input,
+                                ArrayRef<SliceRange> ranges) {
+  RankedTensorType type = getTensorType(input);
+  if (ranges.size() != type.getShape().size())
+    return emitError(loc) << "a slice of " << ranges.size()
+                          << " dimensions does not fit rank " << type.getRank();
+  SmallVector<int64_t> starts, sizes, steps;
+  for (auto [range, extent] : llvm::zip_equal(ranges, type.getShape())) {
+    if (!isInside(range, extent))
+      return emitError(loc)
+             << "a slice of " << range.size << " elements from " << range.start
+             << " does not fit a dimension of " << extent;
+    starts.push_back(range.start);
+    sizes.push_back(range.size);
+    steps.push_back(range.size > 1 ? range.step : 1);
+  }
+  RankedTensorType resultType = type.clone(sizes);
+  if (resultType.getNumElements() == 0)
+    return emitSplat(builder, loc, resultType, 0);
+  if (llvm::any_of(steps, [](int64_t step) { return step < 0; }))
+    return createBackwardSlice(builder, loc, input, resultType, ranges);
+  if (resultType == type)
+    return input;
+  return Value(tensor::ExtractSliceOp::create(
+      builder, loc, resultType, input, ValueRange(), ValueRange(), ValueRange(),
+      starts, sizes, steps));
+}
+
+FailureOr<SmallVector<Value>> qnn::emitSplit(OpBuilder &builder, Location loc,
+                                             Value input, int64_t axis,
+                                             ArrayRef<int64_t> sizes) {
+  ArrayRef<int64_t> shape = getTensorType(input).getShape();
+  FailureOr<int64_t> dimension =
+      checkAxis(loc, axis, getTensorType(input).getRank());
+  if (failed(dimension))
+    return failure();
+  SmallVector<SliceRange> ranges = getWholeRanges(shape);
+  SliceRange &range = ranges[*dimension];
+  SmallVector<Value> pieces;
+  for (int64_t size : sizes) {
+    range.size = size;
+    FailureOr<Value> piece = emitSlice(builder, loc, input, ranges);
+    if (failed(piece))
+      return failure();
+    pieces.push_back(*piece);
+    range.start += size;
+  }
+  if (range.start != shape[*dimension])
+    return emitError(loc) << "sizes " << formatShape(sizes)
+                          << " do not add up to " << shape[*dimension];
+  return pieces;
+}
+
+FailureOr<SmallVector<int64_t>>
+qnn::getConcatShape(Location loc, ArrayRef<Value> inputs, int64_t axis) {
+  if (inputs.empty())
+    return emitError(loc) << "there is nothing to concatenate";
+  RankedTensorType first = getTensorType(inputs.front());
+  FailureOr<int64_t> dimension = checkAxis(loc, axis, first.getRank());
+  if (failed(dimension))
+    return failure();
+  SmallVector<int64_t> shape(first.getShape());
+  int64_t total = 0;
+  for (Value input : inputs) {
+    RankedTensorType type = getTensorType(input);
+    if (type.getRank() == first.getRank())
+      shape[*dimension] = type.getDimSize(*dimension);
+    if (type != first.clone(shape))
+      return emitError(loc) << "cannot concatenate " << first << " and " << type
+                            << " along axis " << axis;
+    total += shape[*dimension];
+  }
+  shape[*dimension] = total;
+  if (failed(checkShape(loc, shape)))
+    return failure();
+  return shape;
+}
+
+FailureOr<Value> qnn::emitConcat(OpBuilder &builder, Location loc,
+                                 ArrayRef<Value> inputs, int64_t axis) {
+  FailureOr<SmallVector<int64_t>> shape = getConcatShape(loc, inputs, axis);
+  if (failed(shape))
+    return failure();
+  RankedTensorType type = getTensorType(inputs.front()).clone(*shape);
+  SmallVector<Value> pieces = llvm::filter_to_vector(inputs, [](Value input) {
+    return getTensorType(input).getNumElements() != 0;
+  });
+  if (pieces.empty())
+    return emitSplat(builder, loc, type, 0);
+  if (pieces.size() == 1)
+    return pieces.front();
+  return Value(tensor::ConcatOp::create(
+      builder, loc, type, normalizeAxis(axis, type.getRank()), pieces));
+}
+
+/// A `linalg.generic` copies each element to every place that it stretches to.
+static Value createBroadcast(OpBuilder &builder, Location loc, Value input,
+                             ArrayRef<int64_t> shape) {
+  RankedTensorType type = getTensorType(input);
+  if (countElements(shape) == type.getNumElements())
+    return createReshape(builder, loc, input, shape);
+  if (llvm::is_contained(shape, 0))
+    return emitSplat(builder, loc, type.clone(shape), 0);
+  SmallVector<AffineExpr> indices;
+  size_t added = shape.size() - type.getRank();
+  for (auto [i, size] : llvm::enumerate(type.getShape()))
+    indices.push_back(size == shape[added + i]
+                          ? builder.getAffineDimExpr(added + i)
+                          : builder.getAffineConstantExpr(0));
+  Type signless = getSignless(type.getElementType());
+  Value source = createBitcast(builder, loc, input, signless);
+  Value init = tensor::EmptyOp::create(builder, loc, shape, signless);
+  AffineMap maps[] = {
+      AffineMap::get(shape.size(), 0, indices, builder.getContext()),
+      builder.getMultiDimIdentityMap(shape.size())};
+  auto generic = linalg::GenericOp::create(
+      builder, loc, init.getType(), source, init, maps,
+      SmallVector<utils::IteratorType>(shape.size(),
+                                       utils::IteratorType::parallel),
+      [](OpBuilder &b, Location loc, ValueRange arguments) {
+        linalg::YieldOp::create(b, loc, arguments.front());
+      });
+  return createBitcast(builder, loc, generic.getResult(0),
+                       type.getElementType());
+}
+
+FailureOr<Value> qnn::emitBroadcast(OpBuilder &builder, Location loc,
+                                    Value input, ArrayRef<int64_t> shape) {
+  if (failed(checkShape(loc, shape)))
+    return failure();
+  ArrayRef<int64_t> from = getTensorType(input).getShape();
+  std::optional<SmallVector<int64_t>> merged = broadcastShapes({from, shape});
+  if (!merged || shape != ArrayRef(*merged))
+    return emitError(loc) << "cannot broadcast " << formatShape(from) << " to "
+                          << formatShape(shape);
+  return createBroadcast(builder, loc, input, shape);
+}
+
+FailureOr<Value> qnn::emitTile(OpBuilder &builder, Location loc, Value input,
+                               ArrayRef<int64_t> repeats) {
+  ArrayRef<int64_t> shape = getTensorType(input).getShape();
+  if (repeats.size() != shape.size() || !countElements(repeats))
+    return emitError(loc) << "cannot repeat " << formatShape(shape) << " by "
+                          << formatShape(repeats);
+  SmallVector<int64_t> single, repeated, tiled;
+  for (auto [count, size] : llvm::zip_equal(repeats, shape)) {
+    if (count != 1) {
+      single.push_back(1);
+      repeated.push_back(count);
+    }
+    single.push_back(size);
+    repeated.push_back(size);
+    tiled.push_back(count * size);
+  }
+  if (failed(checkShape(loc, tiled)))
+    return failure();
+  Value copies = createBroadcast(
+      builder, loc, createReshape(builder, loc, input, single), repeated);
+  return createReshape(builder, loc, copies, tiled);
+}
+
+static FailureOr<RankedTensorType> getPaddedType(Location loc, Value input,
+                                                 ArrayRef<int64_t> low,
+                                                 ArrayRef<int64_t> high) {
+  RankedTensorType type = getTensorType(input);
+  SmallVector<int64_t> shape(type.getShape());
+  auto isValid = [&](ArrayRef<int64_t> padding) {
+    return padding.size() == shape.size() &&
+           llvm::all_of(padding, [](int64_t size) {
+             return size >= 0 && size <= kMaxTensorElements;
+           });
+  };
+  if (!isValid(low) || !isValid(high))
+    return emitError(loc) << "cannot pad " << formatShape(shape) << " by "
+                          << formatShape(low) << " and " << formatShape(high);
+  for (auto [size, front, back] : llvm::zip_equal(shape, low, high))
+    size += front + back;
+  if (failed(checkShape(loc, shape)))
+    return failure();
+  return type.clone(shape);
+}
+
+FailureOr<Value> qnn::emitPad(OpBuilder &builder, Location loc, Value input,
+                              ArrayRef<int64_t> low, ArrayRef<int64_t> high,
+                              Value value) {
+  FailureOr<RankedTensorType> type = getPaddedType(loc, input, low, high);
+  if (failed(type))
+    return failure();
+  Type elementType = type->getElementType();
+  if (getTensorType(value).getNumElements() != 1 ||
+      getTensorType(value).getElementType() != elementType)
+    return emitError(loc) << "the padding value must be one " << elementType
+                          << ", not " << value.getType();
+  if (*type == input.getType())
+    return input;
+  std::optional<TensorData> constant = matchConstant(value);
+  value = createReshape(builder, loc, value, {});
+  if (elementType.isInteger(8) || elementType.isInteger(16)) {
+    Value stored =
+        constant ? createIntParameter(builder, loc,
+                                      static_cast<int32_t>(constant->getInt(0)))
+                 : emitCast(builder, loc, value, builder.getI32Type());
+    return Value(PadOp::create(builder, loc, *type, input, stored, low, high));
+  }
+  Value scalar =
+      constant && elementType.isF32()
+          ? Value(arith::ConstantOp::create(
+                builder, loc, builder.getF32FloatAttr(constant->getFloat(0))))
+          : Value(tensor::ExtractOp::create(builder, loc, value, ValueRange()));
+  MLIRContext *context = builder.getContext();
+  return Value(tensor::PadOp::create(
+      builder, loc, *type, input, getAsIndexOpFoldResult(context, low),
+      getAsIndexOpFoldResult(context, high), scalar));
+}
+
+/// The position in a dimension of `extent` that padded `index` reads.
+static Value createBorderIndex(OpBuilder &b, Location loc, Value index,
+                               int64_t front, int64_t extent, BorderMode mode) {
+  auto constant = [&](int64_t value) -> Value {
+    return arith::ConstantIndexOp::create(b, loc, value);
+  };
+  if (mode == BorderMode::Edge || extent == 1) {
+    Value shifted = arith::SubIOp::create(b, loc, index, constant(front));
+    return arith::MinSIOp::create(
+        b, loc, arith::MaxSIOp::create(b, loc, shifted, constant(0)),
+        constant(extent - 1));
+  }
+  bool repeatsEdge = mode == BorderMode::Symmetric;
+  int64_t period = mode == BorderMode::Wrap
+                       ? extent
+                       : 2 * (repeatsEdge ? extent : extent - 1);
+  Value phase = arith::RemUIOp::create(
+      b, loc,
+      arith::AddIOp::create(b, loc, index, constant(period - (front % period))),
+      constant(period));
+  if (mode == BorderMode::Wrap)
+    return phase;
+  Value mirrored = arith::SubIOp::create(
+      b, loc, constant(repeatsEdge ? period - 1 : period), phase);
+  return arith::MinSIOp::create(b, loc, phase, mirrored);
+}
+
+FailureOr<Value> qnn::emitBorderPad(OpBuilder &builder, Location loc,
+                                    Value input, ArrayRef<int64_t> low,
+                                    ArrayRef<int64_t> high, BorderMode mode) {
+  FailureOr<RankedTensorType> type = getPaddedType(loc, input, low, high);
+  if (failed(type))
+    return failure();
+  if (*type == input.getType())
+    return input;
+  if (getTensorType(input).getNumElements() == 0)
+    return emitError(loc) << "an empty tensor has no border to pad with";
+  ArrayRef<int64_t> shape = getTensorType(input).getShape();
+  Value source =
+      createBitcast(builder, loc, input, getSignless(type->getElementType()));
+  return emitGenerate(
+      builder, loc, *type, [&](OpBuilder &b, Location loc, ValueRange indices) {
+        SmallVector<Value> position(indices);
+        for (auto [i, index] : llvm::enumerate(position))
+          if (low[i] != 0 || high[i] != 0)
+            index = createBorderIndex(b, loc, index, low[i], shape[i], mode);
+        return tensor::ExtractOp::create(b, loc, source, position);
+      });
+}
+
+namespace {
+/// An image in its two forms, each also with the block's sizes split out.
+struct BlockShapes {
+  BlockShapes(int64_t n, int64_t h, int64_t w, int64_t c, int64_t b,
+              BlockLayout layout) {
+    if (layout == BlockLayout::NHWC) {
+      deep = {n, h, w, b * b * c};
+      deepSplit = {n, h, w, b, b, c};
+      toWide = {0, 1, 3, 2, 4, 5};
+      wide = {n, h * b, w * b, c};
+      return;
+    }
+    deep = {n, b * b * c, h, w};
+    wide = {n, c, h * b, w * b};
+    if (layout == BlockLayout::NCHWBlocksFirst) {
+      deepSplit = {n, b, b, c, h, w};
+      toWide = {0, 3, 4, 1, 5, 2};
+    } else {
+      deepSplit = {n, c, b, b, h, w};
+      toWide = {0, 1, 4, 2, 5, 3};
+    }
+  }
+
+  SmallVector<int64_t> deep, deepSplit, toWide, wide;
+};
+} // namespace
+
+static FailureOr<Value> moveBlocks(OpBuilder &builder, Location loc,
+                                   Value input, int64_t block,
+                                   BlockLayout layout, bool toSpace) {
+  ArrayRef<int64_t> shape = getTensorType(input).getShape();
+  auto refuse = [&] {
+    return emitError(loc) << "cannot divide " << formatShape(shape)
+                          << " into blocks of size " << block;
+  };
+  if (shape.size() != 4 || block < 1 || !countElements({block, block}))
+    return refuse();
+  bool isNHWC = layout == BlockLayout::NHWC;
+  int64_t spatialDivisor = toSpace ? 1 : block;
+  BlockShapes shapes(shape[0], shape[isNHWC ? 1 : 2] / spatialDivisor,
+                     shape[isNHWC ? 2 : 3] / spatialDivisor,
+                     shape[isNHWC ? 3 : 1] / (toSpace ? block * block : 1),
+                     block, layout);
+  if (shape != ArrayRef(toSpace ? shapes.deep : shapes.wide))
+    return refuse();
+  Value split = createReshape(
+      builder, loc, input,
+      toSpace ? shapes.deepSplit
+              : applyPermutation(shapes.deepSplit, shapes.toWide));
+  Value moved = createTranspose(
+      builder, loc, split,
+      toSpace ? shapes.toWide : invertPermutationVector(shapes.toWide));
+  return createReshape(builder, loc, moved,
+                       toSpace ? shapes.wide : shapes.deep);
+}
+
+FailureOr<Value> qnn::emitDepthToSpace(OpBuilder &builder, Location loc,
+                                       Value input, int64_t blockSize,
+                                       BlockLayout layout) {
+  return moveBlocks(builder, loc, input, blockSize, layout, /*toSpace=*/true);
+}
+
+FailureOr<Value> qnn::emitSpaceToDepth(OpBuilder &builder, Location loc,
+                                       Value input, int64_t blockSize,
+                                       BlockLayout layout) {
+  return moveBlocks(builder, loc, input, blockSize, layout, /*toSpace=*/false);
+}
