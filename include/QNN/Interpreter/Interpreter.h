@@ -19,8 +19,9 @@ FailureOr<SmallVector<TensorData>> interpret(FunctionOpInterface function,
 /// Computes `value` from the constants and `known` values that it depends on.
 /// Fails silently if it depends on anything else. A known value may have
 /// another shape than its type says: result shapes follow from the operands.
-FailureOr<TensorData> evaluate(Value value,
-                               const DenseMap<Value, TensorData> &known = {});
+FailureOr<TensorData> evaluate(
+    Value value,
+    const DenseMap<Value, TensorData> &known = DenseMap<Value, TensorData>());
 
 } // namespace mlir::qnn
 

@@ -11,6 +11,11 @@
 
 namespace mlir::qnn {
 
+/// Ratios of scales are limited to this, so that a shift of at least 1 is left.
+inline constexpr double kMaxRatio = (1 << 30) - 1;
+/// The same for a multiplier of 16 bits.
+inline constexpr double kMaxShortRatio = (1 << 14) - 1;
+
 /// The real number `multiplier * 2^(exponent - 31)`.
 struct FixedPointMultiplier {
   int32_t multiplier = 0;

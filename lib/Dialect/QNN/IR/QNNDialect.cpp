@@ -6,6 +6,7 @@
 
 #include "QNN/Dialect/QNN/IR/QNN.h"
 
+#include "mlir/Bytecode/BytecodeImplementation.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -31,6 +32,32 @@ struct QNNInlinerInterface : DialectInlinerInterface {
     return true;
   }
 };
+
+/// Raised whenever saved IR would read differently; see docs/compatibility.md.
+constexpr uint64_t kBytecodeVersion = 1;
+
+struct QNNBytecodeInterface : BytecodeDialectInterface {
+  explicit QNNBytecodeInterface(Dialect *dialect)
+      : BytecodeDialectInterface(dialect) {}
+
+  void writeVersion(DialectBytecodeWriter &writer) const final {
+    writer.writeVarInt(kBytecodeVersion);
+  }
+
+  std::unique_ptr<DialectVersion>
+  readVersion(DialectBytecodeReader &reader) const final {
+    uint64_t version = 0;
+    if (failed(reader.readVarInt(version)))
+      return nullptr;
+    if (version > kBytecodeVersion) {
+      reader.emitError() << "this file has version " << version
+                         << " of the qnn dialect, but this release reads up to "
+                         << "version " << kBytecodeVersion;
+      return nullptr;
+    }
+    return std::make_unique<DialectVersion>();
+  }
+};
 } // namespace
 
 void QNNDialect::initialize() {
@@ -42,7 +69,7 @@ void QNNDialect::initialize() {
 #define GET_OP_LIST
 #include "QNN/Dialect/QNN/IR/QNNOps.cpp.inc"
       >();
-  addInterfaces<QNNInlinerInterface>();
+  addInterfaces<QNNBytecodeInterface, QNNInlinerInterface>();
 }
 
 Operation *QNNDialect::materializeConstant(OpBuilder &builder, Attribute value,
@@ -52,5 +79,3 @@ Operation *QNNDialect::materializeConstant(OpBuilder &builder, Attribute value,
     return nullptr;
   return ConstantOp::create(builder, loc, type, elements);
 }
-
-OpFoldResult ConstantOp::fold(FoldAdaptor) { return getValue(); }

@@ -123,8 +123,16 @@ std::optional<TensorData> qnn::matchConstant(Value value) {
   return TensorData::fromAttribute(attribute);
 }
 
+std::optional<TensorData> qnn::matchStoredElements(Value value) {
+  SplatElementsAttr splat;
+  if (value && matchPattern(value, m_Constant(&splat)))
+    return TensorData::fromAttribute(
+        splat.resizeSplat(splat.getType().clone(ArrayRef<int64_t>())));
+  return matchConstant(value);
+}
+
 static std::optional<TensorData> matchUniform(Value value) {
-  std::optional<TensorData> data = matchConstant(value);
+  std::optional<TensorData> data = matchStoredElements(value);
   if (!data || data->size() == 0)
     return std::nullopt;
   // All elements are equal exactly when the bytes equal their own shift.

@@ -9,21 +9,34 @@
 
 include "QNN/Dialect/QNN/IR/QNNBase.td"
 
-def QNN_RescaleOp : QNN_Op<"rescale", [AttrSizedOperandSegments,
-                                       AllShapesMatch<["input", "result"]>]> {
+def QNN_RescaleOp : QNN_TensorOp<"rescale",
+    [AttrSizedOperandSegments, AllShapesMatch<["input", "result"]>]> {
   let summary = "Multiplies integers by a fixed-point or float constant";
   let description = [{
     A primitive: `sat(round(u) + zy)` with `u = x - zx`, which wraps in 32 bits
-    (64 for an i64 input). `m` is the multiplier, not negative, and `n` the
-    shift. Products wrap in 64 bits.
+    (64 for an i64 input). `m` is the multiplier and `n` the shift. Products and
+    their rounding terms wrap in 64 bits.
 
     | Rounding | `round(u)` | `n` |
     |---|---|---|
-    | `twice` | `h = ((u << max(31 - n, 0)) * m + 2^30) >> 31`, the left shift wrapping in 32 bits; then `rnd(h / 2^max(n - 31, 0))` | 0 to 62 |
+    | `twice` | `D(H(u << max(31 - n, 0), m), max(n - 31, 0))`, the left shift wrapping in 32 bits | 0 to 62 |
     | `upward` | `(u * m + 2^(n - 1)) >> n` | 1 to 62 |
-    | `away` | `rnd(u * m / 2^n)` | 1 to 62 |
+    | `away` | `(u * m + 2^(n - 1) - (u * m < 0)) >> n`, which is `D(u * m, n)` | 1 to 62 |
     | `floor` | `(u * m) >> n` | 0 to 62 |
-    | `float` | `rne(f32(float(u) * m))`, with `m` an f32 | none |
+    | `float` | `rne(f32(float(u) * m))` | none |
+
+    Constraints: `m` is f32 for `float`, and otherwise an i32 that is not
+    negative. `twice` takes no i64 input. Each parameter is one value or runs
+    along `axis`.
+
+    ```mlir
+    %x = qnn.constant dense<[2, -2, 1000]> : tensor<3xi32>
+    %m = qnn.constant dense<3> : tensor<i32>
+    %n = qnn.constant dense<2> : tensor<i32>
+    %y = qnn.rescale upward %x multiplier(%m) shift(%n)
+        : tensor<3xi32> -> tensor<3xi8>
+    // %y is [2, -1, 127]
+    ```
   }];
   let arguments = (ins QNN_IntegerTensor:$input,
                        RankedTensorOf<[I32, F32]>:$multiplier,
@@ -38,19 +51,31 @@ def QNN_RescaleOp : QNN_Op<"rescale", [AttrSizedOperandSegments,
       QNN_OptionalZeroPointFormat<"input_zero_point">.format #
       QNN_OptionalZeroPointFormat<"output_zero_point">.format #
       QNN_TypesFormat<>.format;
+  let hasCanonicalizer = 1;
 }
 
-def QNN_NarrowOp : QNN_Op<"narrow", [AllShapesMatch<["input", "result"]>]> {
+def QNN_NarrowOp
+    : QNN_TensorOp<"narrow", [AllShapesMatch<["input", "result"]>]> {
   let summary = "Rounds, adds a zero point and saturates";
   let description = [{
-    A primitive: `sat(x + z)` for integers and `sat(rne(x) + z)` for floats. The
-    sum does not wrap. NaN gives the type's minimum.
+    A primitive: `sat(x + z)` for integers and `sat(rne(x) + z)` for floats.
+
+    Constraints: `z` is one value or runs along `axis`.
+
+    ```mlir
+    %x = qnn.constant dense<[0.5, 1.5, -7.0]> : tensor<3xf32>
+    %y = qnn.narrow %x zero_point(%z1) : tensor<3xf32> -> tensor<3xui8>
+    // %y is [1, 3, 0]
+    ```
   }];
   let arguments = (ins QNN_AccumulatorTensor:$input,
                        Optional<QNN_ZeroPoint>:$zero_point, QNN_AxisAttr:$axis);
   let results = (outs QNN_IntegerTensor:$result);
   let assemblyFormat = "$input" #
       QNN_OptionalZeroPointFormat<"zero_point">.format # QNN_TypesFormat<>.format;
+  let hasFolder = 1;
+  let hasCanonicalizer = 1;
+  let hasVerifier = 0;
 }
 
 #endif // QNN_DIALECT_QNN_IR_PRIMITIVEOPS_TD

@@ -7,6 +7,7 @@
 #ifndef QNN_DIALECT_QNN_IR_QNN_H
 #define QNN_DIALECT_QNN_IR_QNN_H
 
+#include "QNN/Dialect/QNN/IR/ShapeRule.h"
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/IR/BuiltinTypes.h"
 #include "mlir/IR/Dialect.h"

@@ -9,6 +9,7 @@
 
 include "mlir/IR/EnumAttr.td"
 include "mlir/IR/OpBase.td"
+include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
 def QNN_Dialect : Dialect {
@@ -17,22 +18,56 @@ def QNN_Dialect : Dialect {
   let summary = "Pre-quantized neural networks with exact arithmetic";
   let description = [{
     Ops work on builtin ranked tensors. Signless integers are signed; unsigned
-    ones are written `ui8`, `ui16` and `ui4`.
+    ones are written `ui8`, `ui16` and `ui4`. Sizes may be dynamic. Static sizes,
+    windows, strides, dilations and padding are below 2^31.
 
-    Scales (`f32`) and zero points (`i32`) are tensor operands, so they may be
-    computed at run time. One of rank 0 applies to the whole tensor, and its
-    type is not printed. One of rank 1 runs along the op's `axis`. A negative
-    axis counts from the end.
+    **Parameters.** Scales (`f32`) and zero points (`i32`) are tensor operands,
+    so they may be computed at run time. One of rank 0 applies to the whole
+    tensor, and its type is not printed. One of rank 1 runs along the op's
+    `axis`, and has that axis's size or size 1. A negative axis counts from the
+    end. Constant scales are positive and finite, and constant zero points lie in
+    the range of their tensor's type. Other values at run time give unspecified
+    results.
 
-    Notation: `s` is a scale, `z` a zero point, and `x`, `w` and `y` the input,
-    weights and result. `sat` clamps to the result type, `rne` rounds to nearest
-    with ties to even, and `rnd` with ties away from zero. `f32(...)` rounds
-    every step inside to single precision. `>>` floors.
+    **Conventions.** An op that rounds names whose arithmetic it follows.
+
+    | Convention | Reference |
+    |---|---|
+    | `tflite` | TensorFlow 2.19's reference kernels |
+    | `litert` | `tflite`, but for the `qnn.requantize` of LiteRT 1.3's fully connected layer |
+    | `onnx` | ONNX Runtime's formulas, with exact accumulation |
+    | `tvm_upward`, `tvm_tonearest` | Relay QNN of TVM 0.18, together written `tvm` |
+
+    Where a reference has no such op, or its arithmetic overflows, the formula
+    given here is the definition.
+
+    **Notation.** `x`, `w` and `y` are the input, weights and result, with scales
+    `sx`, `sw`, `sy` and zero points `zx`, `zw`, `zy`; `u` is `x - zx`. Integers
+    wrap in 32 bits and reals are doubles, unless a formula says otherwise.
+
+    | Term | Meaning |
+    |---|---|
+    | `f32(...)` | every step inside is rounded to single precision, unfused |
+    | `rne`, `rnd` | the nearest integer, with ties to even or away from zero |
+    | `sat` | clamps to the result type; the sum inside does not wrap, and NaN gives the minimum |
+    | `sat16`, `sat32` | clamp to i16 and i32 |
+    | `>>`, `div` | floor and truncate |
+    | `DQ(x)`, `Q(v)` | `qnn.dequantize`, and `qnn.quantize` in the op's convention |
+    | `fix(r)` | `(m, e)` with `m = rnd(r * 2^(31 - e))` in `[2^30, 2^31)`, or `(0, 0)` if `e < -31` |
+    | `H(a, b)` | `min((a * b + 2^30) >> 31, 2^31 - 1)`, in 64 bits |
+    | `D(a, k)` | `rnd(a / 2^k)` |
+    | `R(u, r)` | `qnn.rescale twice` to i32 by `m` and `n = 31 - e`, where `(m, e) = fix(min(r, 2^30 - 1))`; `R(-u, -r)` if `r < 0` |
+    | `U(u, r)` | the same with `upward` |
+    | `M(u, r)` | `U` for `tvm_upward`, and the same with `away` for `tvm_tonearest` |
+
+    In the examples, `%s0.5` stands for a constant scale of 0.5 and `%z1` for a
+    constant zero point of 1.
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::linalg::LinalgDialect",
     "::mlir::math::MathDialect", "::mlir::tensor::TensorDialect"
   ];
+  let hasCanonicalizer = 1;
   let hasConstantMaterializer = 1;
   let useDefaultAttributePrinterParser = 1;
   let extraClassDeclaration = [{
@@ -157,6 +192,38 @@ def QNN_AxisAttr : DefaultValuedAttr<QNN_IntAttr, "-1">;
 class QNN_Op<string mnemonic, list<Trait> traits = []>
     : Op<QNN_Dialect, mnemonic, traits # [Pure]>;
 
+// Implements shape inference, and checks the result type, with `inferShape`.
+def QNN_ShapeRule : TraitList<[
+  DeclareOpInterfaceMethods<InferShapedTypeOpInterface,
+                            ["inferReturnTypeComponents"]>,
+  NativeOpTrait<"QNNShapeRule", [], [{
+    /// The result's shape, given the operands' shapes. Fails if those do
+    /// not fit each other or the attributes.
+    static ::mlir::FailureOr<shape_rule::Shape>
+    inferShape(GenericAdaptor<shape_rule::OperandShapes> op,
+               shape_rule::EmitErrorFn emitError);
+  }], [{
+    ::llvm::LogicalResult $cppClass::inferReturnTypeComponents(
+        MLIRContext *context, std::optional<Location> location,
+        ValueShapeRange operands, DictionaryAttr attributes,
+        OpaqueProperties properties, RegionRange regions,
+        SmallVectorImpl<ShapedTypeComponents> &results) {
+      return shape_rule::infer(
+          context, location, getOperationName(), operands, results,
+          [&](auto shapes, auto emitError) {
+            return inferShape({shapes, attributes, properties, regions},
+                              emitError);
+          });
+    }
+  }]>
+]>;
+
+// An op with one result, whose shape follows from its operands.
+class QNN_TensorOp<string mnemonic, list<Trait> traits = []>
+    : QNN_Op<mnemonic, traits # [QNN_ShapeRule]> {
+  let hasVerifier = 1;
+}
+
 // Assembly format of a scale or zero point.
 class QNN_ScaleFormat<string name> {
   string format = "custom<Scale>($" # name # ", type($" # name # "))";
@@ -185,7 +252,7 @@ class QNN_TypesFormat {
 // An op that takes quantized tensors with scales, zero points and a convention,
 // or f32 tensors with none of them.
 class QNN_RealUnaryOp<string mnemonic, dag attributes, string prefix = "">
-    : QNN_Op<mnemonic, [AttrSizedOperandSegments]> {
+    : QNN_TensorOp<mnemonic, [AttrSizedOperandSegments]> {
   let arguments = !con((ins QNN_ActivationTensor:$input,
                             Optional<QNN_Scale>:$input_scale,
                             Optional<QNN_ZeroPoint>:$input_zero_point,

@@ -132,6 +132,9 @@ private:
 /// The elements of `value`, if a constant op defines it.
 std::optional<TensorData> matchConstant(Value value);
 
+/// As `matchConstant`, but a splat gives its one element, however large it is.
+std::optional<TensorData> matchStoredElements(Value value);
+
 /// The one value that all elements of a constant have. A null `value` is an
 /// absent zero point, and gives 0.
 std::optional<int64_t> matchUniformInt(Value value);
