@@ -1,0 +1,229 @@
+//===- GraphImporter.cpp - Walks a graph's nodes --------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "GraphImporter.h"
+
+#include "Rules.h"
+#include "Tensors.h"
+#include "mlir/IR/Verifier.h"
+
+#include <queue>
+
+using namespace mlir;
+using namespace mlir::qnn;
+using namespace mlir::qnn::onnx;
+
+/// Many tensors may name the same external bytes, so the size of the files does
+/// not bound that of the constants.
+static constexpr int64_t kMaxConstantBytes = int64_t{1} << 32;
+/// Integer results up to this size are folded at once: they are mostly shapes.
+static constexpr int64_t kMaxShapeElements = 64;
+
+ImportState::ImportState(OpBuilder &builder, StringRef path, int64_t opset)
+    : builder(builder), path(path), opset(opset), rules(collectRules()) {}
+
+FailureOr<TensorData> ImportState::decode(Location loc, const Tensor &tensor) {
+  FailureOr<TensorData> data = decodeTensor(loc, tensor, path);
+  if (failed(data))
+    return failure();
+  constantBytes += static_cast<int64_t>(data->getBytes().size());
+  if (constantBytes > kMaxConstantBytes)
+    return emitError(loc) << "the model's constants are over the limit of "
+                          << kMaxConstantBytes << " bytes";
+  return data;
+}
+
+Location onnx::getNodeLocation(MLIRContext *context, StringRef path,
+                               const Node &node, int64_t index) {
+  auto named = llvm::find_if(node.outputs,
+                             [](StringRef name) { return !name.empty(); });
+  return getSourceLocation(
+      context, path, named == node.outputs.end() ? node.op : *named, index);
+}
+
+/// Adds the names that `node` reads, in its subgraphs too.
+static void collectReads(const Node &node, SmallVectorImpl<StringRef> &names) {
+  llvm::append_range(names, node.inputs);
+  for (const NodeAttribute &attribute : node.attributes) {
+    const auto *graph = std::get_if<std::unique_ptr<Graph>>(&attribute.value);
+    if (!graph)
+      continue;
+    for (const Node &nested : (*graph)->nodes)
+      collectReads(nested, names);
+    llvm::append_range(names, (*graph)->outputs);
+  }
+}
+
+/// The nodes' indices with producers first, and otherwise in the file's order,
+/// which some tools leave unsorted. Nodes on or after a cycle are left out.
+static SmallVector<size_t> sortNodes(ArrayRef<Node> nodes) {
+  llvm::StringMap<size_t> producers;
+  for (auto [index, node] : llvm::enumerate(nodes))
+    for (StringRef name : node.outputs)
+      if (!name.empty())
+        producers.try_emplace(name, index);
+
+  std::vector<SmallVector<size_t, 2>> users(nodes.size());
+  std::vector<size_t> missing(nodes.size());
+  std::priority_queue<size_t, std::vector<size_t>, std::greater<>> ready;
+  for (auto [index, node] : llvm::enumerate(nodes)) {
+    SmallVector<StringRef> reads;
+    collectReads(node, reads);
+    for (StringRef name : reads) {
+      if (auto producer = producers.find(name); producer != producers.end()) {
+        users[producer->second].push_back(index);
+        ++missing[index];
+      }
+    }
+    if (missing[index] == 0)
+      ready.push(index);
+  }
+
+  SmallVector<size_t> order;
+  while (!ready.empty()) {
+    order.push_back(ready.top());
+    ready.pop();
+    for (size_t user : users[order.back()])
+      if (--missing[user] == 0)
+        ready.push(user);
+  }
+  return order;
+}
+
+GraphImporter::GraphImporter(ImportState &state, const Graph &graph,
+                             GraphImporter *parent, int64_t parentNode)
+    : state(state), graph(graph), parent(parent), parentNode(parentNode),
+      block(state.builder.getInsertionBlock()) {
+  for (const Tensor &tensor : graph.initializers)
+    tensors[tensor.name].initializer = &tensor;
+}
+
+LogicalResult GraphImporter::define(StringRef name, Value value, Location loc) {
+  if (tensors.try_emplace(name, Entry{value}).second)
+    return success();
+  return emitError(loc) << "tensor " << state.builder.getStringAttr(name)
+                        << " is defined twice";
+}
+
+FailureOr<Value> GraphImporter::materialize(Entry &entry, StringRef name) {
+  Location loc = getSourceLocation(state.builder.getContext(), state.path, name);
+  FailureOr<TensorData> data = state.decode(loc, *entry.initializer);
+  if (failed(data))
+    return failure();
+  OpBuilder::InsertionGuard guard(state.builder);
+  state.builder.setInsertionPointToEnd(block);
+  entry.value = createConstant(state.builder, loc, *data);
+  state.staticValues.insert(entry.value);
+  return entry.value;
+}
+
+FailureOr<Value> GraphImporter::lookup(StringRef name, Location user,
+                                       bool allowHalf) {
+  auto found = tensors.find(name);
+  if (found == tensors.end() && parent)
+    return parent->lookup(name, user, allowHalf);
+  auto error = [&] {
+    return emitError(user) << "tensor " << state.builder.getStringAttr(name);
+  };
+  if (found == tensors.end())
+    return error() << " is not defined";
+  Entry &entry = found->second;
+  if (entry.initializer && isHalf(entry.initializer->type) && !allowHalf)
+    return error() << " is a 16-bit float, which only Cast may read";
+  if (entry.value)
+    return entry.value;
+  if (!entry.initializer)
+    return error() << " is an optional output that is not supported";
+  return materialize(entry, name);
+}
+
+FailureOr<SmallVector<Value>> GraphImporter::getOutputs(Location loc) {
+  SmallVector<Value> outputs;
+  for (StringRef name : graph.outputs) {
+    FailureOr<Value> value = lookup(name, loc);
+    if (failed(value))
+      return failure();
+    outputs.push_back(*value);
+  }
+  return outputs;
+}
+
+LogicalResult GraphImporter::defineOutputs(const Node &node,
+                                           ArrayRef<Value> results,
+                                           bool isStatic, Location loc) {
+  for (auto [index, name] : llvm::enumerate(node.outputs)) {
+    if (name.empty())
+      continue;
+    Value value = index < results.size() ? results[index] : Value();
+    if (value) {
+      RankedTensorType type = getTensorType(value);
+      if (failed(checkShape(loc, type.getShape())))
+        return failure();
+      if (type.getNumElements() == 0)
+        value = createConstant(state.builder, loc, TensorData::zeros(type));
+      else if (isStatic && type.getElementType().isInteger() &&
+               type.getNumElements() <= kMaxShapeElements)
+        value = state.folder.fold(state.builder, value);
+      if (isStatic || value.getDefiningOp<ConstantOp>())
+        state.staticValues.insert(value);
+    }
+    if (failed(define(name, value, loc)))
+      return failure();
+  }
+  return success();
+}
+
+/// Verifies the ops of `block` that follow `last`, or all if that is null.
+static LogicalResult verifyAfter(Block &block, Operation *last) {
+  auto first = last ? std::next(last->getIterator()) : block.begin();
+  return success(std::all_of(first, block.end(), [](Operation &op) {
+    return succeeded(verify(&op));
+  }));
+}
+
+LogicalResult GraphImporter::importNode(const Node &node, int64_t index) {
+  Location loc =
+      getNodeLocation(state.builder.getContext(), state.path, node, index);
+  SmallVector<Value> inputs;
+  for (StringRef name : node.inputs) {
+    FailureOr<Value> value =
+        name.empty() ? Value() : lookup(name, loc, node.op == "Cast");
+    if (failed(value))
+      return failure();
+    inputs.push_back(*value);
+  }
+  // A branch may read tensors that are not among its node's inputs.
+  bool isStatic = node.op != "If" && llvm::all_of(inputs, [&](Value value) {
+    return !value || state.staticValues.contains(value);
+  });
+
+  Operation *last = block->empty() ? nullptr : &block->back();
+  NodeContext context(*this, node, index, inputs, loc);
+  FailureOr<SmallVector<Value>> results =
+      context.apply(*state.rules.lookup(node.op));
+  // Later nodes may evaluate these ops, which must therefore be valid.
+  if (failed(results) || failed(verifyAfter(*block, last)))
+    return failure();
+  return defineOutputs(node, *results, isStatic, loc);
+}
+
+LogicalResult GraphImporter::importNodes() {
+  auto locate = [&](size_t index) {
+    return parent ? parentNode : static_cast<int64_t>(index);
+  };
+  llvm::BitVector pending(graph.nodes.size(), true);
+  for (size_t index : sortNodes(graph.nodes)) {
+    if (failed(importNode(graph.nodes[index], locate(index))))
+      return failure();
+    pending.reset(index);
+  }
+  if (pending.none())
+    return success();
+  size_t stuck = pending.find_first();
+  return emitError(getNodeLocation(state.builder.getContext(), state.path,
+                                   graph.nodes[stuck], locate(stuck)),
+                   "this node depends on a cycle in the graph");
+}

@@ -1,0 +1,170 @@
+//===- Import.cpp - Reads ONNX models and tensors -------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "QNN/Target/ONNX/Import.h"
+
+#include "GraphImporter.h"
+#include "InputShapes.h"
+#include "Rules.h"
+#include "Tensors.h"
+#include "llvm/ADT/StringSet.h"
+
+using namespace mlir;
+using namespace mlir::qnn;
+using namespace mlir::qnn::onnx;
+
+/// Earlier opsets broadcast by attributes, and predate quantization.
+static constexpr int64_t kMinOpset = 7;
+
+/// Notes the ops of `graph` and its subgraphs that have no rule, and counts all.
+static uint64_t surveyOps(const Graph &graph, ImportState &state,
+                          UnsupportedOps &unsupported,
+                          std::optional<int64_t> parentNode = std::nullopt) {
+  uint64_t count = graph.nodes.size();
+  for (auto [position, node] : llvm::enumerate(graph.nodes)) {
+    int64_t index = parentNode.value_or(position);
+    if (!state.rules.contains(node.op))
+      unsupported.add(node.op, getNodeLocation(state.builder.getContext(),
+                                               state.path, node, index));
+    for (const NodeAttribute &attribute : node.attributes)
+      if (const auto *nested =
+              std::get_if<std::unique_ptr<Graph>>(&attribute.value))
+        count += surveyOps(**nested, state, unsupported, index);
+  }
+  return count;
+}
+
+static LogicalResult checkModel(const Model &model, ImportState &state,
+                                Location loc) {
+  if (model.opset != 0 && model.opset < kMinOpset)
+    return emitError(loc) << "opset " << model.opset
+                          << " is not supported: convert the model to opset "
+                          << kMinOpset << " or later";
+  bool usesDefaultDomain = llvm::any_of(model.graph.nodes, [](const Node &node) {
+    return !StringRef(node.op).contains('.');
+  });
+  if (model.opset == 0 && usesDefaultDomain)
+    return emitError(loc, "the model names no opset: it may be truncated");
+  if (model.graph.outputs.empty())
+    return emitError(loc, "the model has no outputs");
+  UnsupportedOps unsupported;
+  if (failed(checkOpCount(loc, surveyOps(model.graph, state, unsupported))))
+    return failure();
+  return unsupported.report();
+}
+
+/// The graph's inputs, but for those that an initializer makes constant.
+static SmallVector<const GraphInput *> getRuntimeInputs(const Graph &graph) {
+  llvm::StringSet<> constants;
+  for (const Tensor &tensor : graph.initializers)
+    constants.insert(tensor.name);
+  SmallVector<const GraphInput *> inputs;
+  for (const GraphInput &input : graph.inputs)
+    if (!constants.contains(input.name))
+      inputs.push_back(&input);
+  return inputs;
+}
+
+static LogicalResult addInputs(const Graph &graph, GraphImporter &importer,
+                               ModelBuilder &model, const ImportOptions &options,
+                               Location fileLoc) {
+  SmallVector<const GraphInput *> inputs = getRuntimeInputs(graph);
+  auto shapes = bindInputShapes(fileLoc, inputs, options.inputShapes);
+  if (failed(shapes))
+    return failure();
+  for (auto [input, shape] : llvm::zip_equal(inputs, *shapes)) {
+    Location loc = getSourceLocation(fileLoc.getContext(),
+                                     importer.getState().path, input->name);
+    FailureOr<Type> element = getElementType(loc, input->type);
+    if (failed(element) || failed(checkShape(loc, shape)))
+      return failure();
+    Value value = model.addInput(RankedTensorType::get(shape, *element),
+                                 {input->name}, loc);
+    if (failed(importer.define(input->name, value, loc)))
+      return failure();
+  }
+  return success();
+}
+
+static PortInfo describePort(StringRef name, Value value,
+                             const ImportState &state) {
+  auto known = state.quantization.find(value);
+  if (known == state.quantization.end())
+    return {name};
+  return {name, known->second.scale, known->second.zeroPoint};
+}
+
+/// ONNX gives an input's parameters only at the nodes that read it.
+static void describeInputs(ModuleOp module, ImportState &state) {
+  auto main = cast<func::FuncOp>(module.getBody()->front());
+  for (BlockArgument argument : main.getArguments()) {
+    auto known = state.quantization.find(argument);
+    if (known == state.quantization.end())
+      continue;
+    main.setArgAttr(argument.getArgNumber(), QNNDialect::kScaleAttr,
+                    state.builder.getF32FloatAttr(known->second.scale));
+    main.setArgAttr(argument.getArgNumber(), QNNDialect::kZeroPointAttr,
+                    state.builder.getI32IntegerAttr(known->second.zeroPoint));
+  }
+}
+
+/// Exposes the nodes' outputs that depend on the model's inputs.
+static void addLayers(const Graph &graph, GraphImporter &importer,
+                      ModelBuilder &model) {
+  const ImportState &state = importer.getState();
+  for (auto [index, node] : llvm::enumerate(graph.nodes)) {
+    for (StringRef name : node.outputs) {
+      Value value = name.empty() ? Value() : importer.lookupOutput(name);
+      if (value && !state.staticValues.contains(value))
+        model.addLayer(value, describePort(name, value, state),
+                       static_cast<int64_t>(index));
+    }
+  }
+}
+
+OwningOpRef<ModuleOp> qnn::importONNX(llvm::MemoryBufferRef buffer,
+                                      MLIRContext *context,
+                                      const ImportOptions &options) {
+  Location loc = getFileLocation(context, buffer.getBufferIdentifier());
+  if (failed(checkFileSize(loc, buffer.getBufferSize())))
+    return nullptr;
+  llvm::Expected<Model> source = parseModel(buffer.getBuffer());
+  if (!source) {
+    emitError(loc, llvm::toString(source.takeError()));
+    return nullptr;
+  }
+
+  const Graph &graph = source->graph;
+  ModelBuilder model(loc);
+  ImportState state(model.getBuilder(), buffer.getBufferIdentifier(),
+                    source->opset);
+  GraphImporter importer(state, graph);
+  if (failed(checkModel(*source, state, loc)) ||
+      failed(addInputs(graph, importer, model, options, loc)) ||
+      failed(importer.importNodes()))
+    return nullptr;
+  FailureOr<SmallVector<Value>> outputs = importer.getOutputs(loc);
+  if (failed(outputs))
+    return nullptr;
+  for (auto [name, value] : llvm::zip_equal(graph.outputs, *outputs))
+    model.addOutput(value, describePort(name, value, state));
+  if (options.exposeLayers)
+    addLayers(graph, importer, model);
+
+  OwningOpRef<ModuleOp> module = model.finish();
+  if (module)
+    describeInputs(*module, state);
+  return module;
+}
+
+FailureOr<TensorData> qnn::readONNXTensor(llvm::MemoryBufferRef buffer,
+                                          MLIRContext *context) {
+  Location loc = getFileLocation(context, buffer.getBufferIdentifier());
+  llvm::Expected<Tensor> tensor = parseTensor(buffer.getBuffer());
+  if (!tensor)
+    return emitError(loc, llvm::toString(tensor.takeError()));
+  return decodeTensor(loc, *tensor, buffer.getBufferIdentifier());
+}

@@ -1,0 +1,192 @@
+//===- MatMulRules.cpp - Matrix products ----------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Arithmetic.h"
+#include "MatMul.h"
+#include "Parameters.h"
+#include "Rules.h"
+
+using namespace mlir;
+using namespace mlir::qnn;
+using namespace mlir::qnn::onnx;
+
+static FailureOr<Value> importMatMul(NodeContext &node) {
+  return emitMatMul(node, node.input(0), node.input(1));
+}
+
+static FailureOr<Value> importMatMulInteger(NodeContext &node) {
+  return emitMatMul(node, node.input(0), node.input(1), node.input(2),
+                    node.input(3));
+}
+
+/// Requantizes with scales that differ between rows or batches, which
+/// `qnn.requantize` cannot hold together with those of the columns.
+static FailureOr<Value> emitRowRequantize(NodeContext &node, Value sum) {
+  auto asColumn = [&](Value scale) {
+    return rankOf(scale) == 1 ? node.reshape(scale, {sizeOf(scale), 1}) : scale;
+  };
+  Value lhsScale = asColumn(node.input(1)), rhsScale = node.input(4);
+  Value outputScale = asColumn(node.input(6));
+  FailureOr<Shape> shape =
+      node.getBroadcastShape({sum, lhsScale, rhsScale, outputScale});
+  if (failed(shape))
+    return failure();
+  if (rankOf(sum) < 2 || ArrayRef(*shape) != shapeOf(sum))
+    return node.error() << "the scales do not fit a product of shape "
+                        << formatShape(shapeOf(sum));
+  FailureOr<Value> zeroPoint = getZeroPoint(node, 7, shape->end()[-2]);
+  if (failed(zeroPoint))
+    return failure();
+  Value ratio =
+      emitBinary(node, Binary::Div,
+                 emitBinary(node, Binary::Mul, lhsScale, rhsScale), outputScale);
+  Value real = emitCast(node.builder, node.loc, sum, elementOf(ratio));
+  return node
+      .create<NarrowOp>(getTensorType(sum).clone(getOutputElement(node, 7)),
+                        emitBinary(node, Binary::Mul, real, ratio), *zeroPoint,
+                        -2)
+      .getResult();
+}
+
+static FailureOr<Value> importQLinearMatMul(NodeContext &node) {
+  Value lhs = node.input(0), rhs = node.input(3), rhsScale = node.input(4);
+  FailureOr<Value> sum =
+      emitMatMul(node, lhs, rhs, node.input(2), node.input(5));
+  if (failed(sum))
+    return failure();
+  int64_t columns = rankOf(rhs) > 1 ? shapeOf(rhs).back() : 1;
+  if (sizeOf(node.input(1)) != 1 || sizeOf(node.input(6)) != 1 ||
+      (rankOf(rhsScale) > 1 && shapeOf(rhsScale).back() != sizeOf(rhsScale)))
+    return emitRowRequantize(node, *sum);
+
+  auto weightScale = shapeParameter(node, rhsScale, columns);
+  auto output = getParameters(node, 6);
+  if (failed(weightScale) || failed(output))
+    return failure();
+  Value inputScale = node.reshape(node.input(1), {});
+  noteParameters(node, lhs, {inputScale, widenZeroPoint(node, node.input(2))});
+  return noteParameters(node,
+                        emitRequantize(node, *sum, inputScale, *weightScale,
+                                       *output, getOutputElement(node, 7), -1),
+                        *output);
+}
+
+/// The product in a Gemm, after `transA` and `transB`.
+static FailureOr<Value> emitGemmProduct(NodeContext &node, Value lhs, Value rhs,
+                                        Value lhsZeroPoint = {},
+                                        Value rhsZeroPoint = {}) {
+  if (rankOf(lhs) != 2 || rankOf(rhs) != 2)
+    return node.error() << "the operands must be matrices, not of shapes "
+                        << formatShape(shapeOf(lhs)) << " and "
+                        << formatShape(shapeOf(rhs));
+  if (node.getFlag("transA"))
+    lhs = createTranspose(node.builder, node.loc, lhs, {1, 0});
+  if (!node.getFlag("transB"))
+    return emitMatMul(node, lhs, rhs, lhsZeroPoint, rhsZeroPoint);
+
+  int64_t rows = shapeOf(lhs)[0], columns = shapeOf(rhs)[0];
+  if (shapeOf(lhs)[1] != shapeOf(rhs)[1])
+    return node.error() << "cannot multiply shape " << formatShape(shapeOf(lhs))
+                        << " by the transpose of " << formatShape(shapeOf(rhs));
+  Type element =
+      elementOf(lhs).isF32() ? elementOf(lhs) : node.builder.getI32Type();
+  auto type = node.getResultType({rows, columns}, element);
+  auto perRow = shapeParameter(node, widenZeroPoint(node, lhsZeroPoint), rows);
+  auto perColumn =
+      shapeParameter(node, widenZeroPoint(node, rhsZeroPoint), columns);
+  if (failed(type) || failed(perRow) || failed(perColumn))
+    return failure();
+  return node.create<DenseOp>(*type, lhs, rhs, *perRow, *perColumn).getResult();
+}
+
+static FailureOr<Value> importGemm(NodeContext &node) {
+  float alpha = node.getFloat("alpha", 1), beta = node.getFloat("beta", 1);
+  FailureOr<Value> product =
+      emitGemmProduct(node, node.input(0), node.input(1));
+  if (failed(product))
+    return failure();
+  Value scaled = emitScaled(node, *product, alpha);
+  if (!node.input(2) || beta == 0)
+    return scaled;
+  return emitMatrixBias(node, scaled, emitScaled(node, node.input(2), beta));
+}
+
+static FailureOr<Value> importQGemm(NodeContext &node) {
+  FailureOr<Value> sum = emitGemmProduct(node, node.input(0), node.input(3),
+                                         node.input(2), node.input(5));
+  if (succeeded(sum))
+    sum = emitMatrixBias(node, *sum, node.input(6));
+  if (failed(sum))
+    return failure();
+  auto input = getParameters(node, 1);
+  auto weightScale = shapeParameter(node, node.input(4), shapeOf(*sum)[1]);
+  if (failed(input) || failed(weightScale))
+    return failure();
+  noteParameters(node, node.input(0), *input);
+  Value inputScale = emitScaled(node, input->scale, node.getFloat("alpha", 1));
+  if (!node.input(7)) {
+    Value real = emitCast(node.builder, node.loc, *sum, elementOf(inputScale));
+    return emitBinary(node, Binary::Mul, real,
+                      emitBinary(node, Binary::Mul, inputScale, *weightScale));
+  }
+  FailureOr<Parameters> output = getParameters(node, 7);
+  if (failed(output))
+    return failure();
+  return noteParameters(node,
+                        emitRequantize(node, *sum, inputScale, *weightScale,
+                                       *output, getOutputElement(node, 8), -1),
+                        *output);
+}
+
+static FailureOr<Value> importMatMulIntegerToFloat(NodeContext &node) {
+  FailureOr<Value> product =
+      emitScaledMatMul(node, node.input(0), node.input(2), node.input(4),
+                       node.input(1), node.input(3), node.input(5));
+  if (failed(product))
+    return failure();
+  return emitMatrixBias(node, *product, node.input(6));
+}
+
+static FailureOr<Value> importDynamicQuantizeMatMul(NodeContext &node) {
+  FailureOr<Value> product = emitDynamicMatMul(
+      node, node.input(0), node.input(1), node.input(2), node.input(3));
+  if (failed(product))
+    return failure();
+  return emitMatrixBias(node, *product, node.input(4));
+}
+
+static FailureOr<Value> importFusedMatMul(NodeContext &node) {
+  if (node.getFlag("transBatchA") || node.getFlag("transBatchB"))
+    return node.error() << "transposed batch dimensions are not supported";
+  auto transposeIf = [&](StringRef flag, Value operand) {
+    Shape permutation = getAxisRange(0, rankOf(operand));
+    if (node.getFlag(flag) && permutation.size() > 1)
+      std::swap(permutation.back(), permutation.end()[-2]);
+    return createTranspose(node.builder, node.loc, operand, permutation);
+  };
+  Value lhs = transposeIf("transA", node.input(0));
+  FailureOr<Value> product =
+      emitMatMul(node, lhs, transposeIf("transB", node.input(1)));
+  if (failed(product))
+    return failure();
+  return emitScaled(node, *product, node.getFloat("alpha", 1));
+}
+
+ArrayRef<Rule> onnx::getMatMulRules() {
+  static constexpr Rule kRules[] = {
+      {"Gemm", "FFf", importGemm},
+      {"MatMul", "FF", importMatMul},
+      {"MatMulInteger", "QQqq", importMatMulInteger},
+      {"QLinearMatMul", "QStQStSq", importQLinearMatMul},
+      {"com.microsoft.DynamicQuantizeMatMul", "FQStf",
+       importDynamicQuantizeMatMul},
+      {"com.microsoft.FusedMatMul", "FF", importFusedMatMul},
+      {"com.microsoft.MatMulIntegerToFloat", "QQSSqqf",
+       importMatMulIntegerToFloat},
+      {"com.microsoft.QGemm", "QStQStisq", importQGemm},
+  };
+  return kRules;
+}

@@ -1,0 +1,200 @@
+//===- ResizeRules.cpp - Resize and Upsample ------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Arithmetic.h"
+#include "Rules.h"
+
+using namespace mlir;
+using namespace mlir::qnn;
+using namespace mlir::qnn::onnx;
+
+namespace {
+/// The result's shape, and the factor for each dimension.
+struct Sizes {
+  Shape shape;
+  SmallVector<float> scales;
+};
+
+struct Sampling {
+  ResizeMode mode;
+  Coordinates coordinates;
+};
+} // namespace
+
+/// Opset 11 added the region of interest and the choice of coordinates.
+static bool isLegacy(NodeContext &node) { return node.getOpset() < 11; }
+
+static FailureOr<Sampling> getSampling(NodeContext &node, const Sizes &sizes) {
+  // These concern only cubic interpolation and cropping.
+  node.ignore({"cubic_coeff_a", "exclude_outside", "extrapolation_value"});
+  if (node.getFlag("antialias"))
+    return node.error() << "antialias is not supported";
+  StringRef transform =
+      node.getString("coordinate_transformation_mode",
+                     isLegacy(node) ? "asymmetric" : "half_pixel");
+  auto coordinates =
+      llvm::StringSwitch<std::optional<Coordinates>>(transform)
+          .Case("align_corners", Coordinates::AlignCorners)
+          .Case("asymmetric", Coordinates::Asymmetric)
+          .Case("half_pixel", Coordinates::HalfPixel)
+          .Case("pytorch_half_pixel", Coordinates::PyTorchHalfPixel)
+          .Case("tf_half_pixel_for_nn", Coordinates::ShiftedHalfPixel)
+          .Default(std::nullopt);
+  if (!coordinates)
+    return node.unsupported("coordinate_transformation_mode", transform);
+
+  bool shrinks = llvm::any_of(sizes.scales, [](float s) { return s < 1; });
+  StringRef legacyRounding = shrinks ? "ceil" : "floor";
+  StringRef rounding = node.getString(
+      "nearest_mode", isLegacy(node) ? legacyRounding : "round_prefer_floor");
+  StringRef mode = node.getString("mode", "nearest");
+  if (mode == "linear" || mode == "bilinear")
+    return Sampling{ResizeMode::Bilinear, *coordinates};
+  if (mode != "nearest")
+    return node.unsupported("mode", mode);
+  auto nearest = llvm::StringSwitch<std::optional<ResizeMode>>(rounding)
+                     .Case("ceil", ResizeMode::NearestCeil)
+                     .Case("floor", ResizeMode::NearestFloor)
+                     .Case("round_prefer_ceil", ResizeMode::NearestHalfUp)
+                     .Case("round_prefer_floor", ResizeMode::NearestHalfDown)
+                     .Default(std::nullopt);
+  if (!nearest)
+    return node.unsupported("nearest_mode", rounding);
+  return Sampling{*nearest, *coordinates};
+}
+
+static LogicalResult setScale(NodeContext &node, Sizes &sizes, int64_t axis,
+                              float scale, bool roundsToNearest = false) {
+  float size = scale * static_cast<float>(shapeOf(node.input(0))[axis]);
+  size = roundsToNearest ? std::round(size) : size;
+  if (!std::isfinite(size) || size < 1 ||
+      size > static_cast<float>(kMaxTensorElements))
+    return node.error() << "a scale of " << scale << " is out of range";
+  sizes.scales[axis] = scale;
+  sizes.shape[axis] = static_cast<int64_t>(size);
+  return success();
+}
+
+static LogicalResult applyScales(NodeContext &node, Sizes &sizes,
+                                 ArrayRef<int64_t> axes) {
+  SmallVector<float> scales;
+  size_t index = isLegacy(node) ? 1 : 2;
+  if (const auto *list = node.getAttribute<std::vector<float>>("scales")) {
+    llvm::append_range(scales, *list);
+  } else if (node.input(index) && elementOf(node.input(index)).isF32()) {
+    FailureOr<TensorData> data = node.getConstant(index);
+    if (failed(data))
+      return failure();
+    for (int64_t i = 0; i < data->size(); ++i)
+      scales.push_back(data->getFloat(i));
+  }
+  if (scales.size() != axes.size())
+    return node.error() << "needs " << axes.size() << " scales or sizes";
+  for (auto [axis, scale] : llvm::zip_equal(axes, scales))
+    if (failed(setScale(node, sizes, axis, scale)))
+      return failure();
+  return success();
+}
+
+static LogicalResult applySizes(NodeContext &node, Sizes &sizes,
+                                ArrayRef<int64_t> axes, StringRef policy) {
+  FailureOr<Shape> wanted = node.getConstantInts(3);
+  if (failed(wanted))
+    return failure();
+  if (wanted->size() != axes.size())
+    return node.error() << "needs " << axes.size() << " scales or sizes";
+  SmallVector<float> scales;
+  for (auto [axis, size] : llvm::zip_equal(axes, *wanted)) {
+    scales.push_back(static_cast<float>(size) /
+                     static_cast<float>(sizes.shape[axis]));
+    sizes.scales[axis] = scales.back();
+    sizes.shape[axis] = size;
+  }
+  if (policy == "stretch")
+    return success();
+  if (policy != "not_larger" && policy != "not_smaller")
+    return node.unsupported("keep_aspect_ratio_policy", policy);
+  float common = policy == "not_larger" ? *llvm::min_element(scales)
+                                        : *llvm::max_element(scales);
+  for (int64_t axis : axes)
+    if (failed(setScale(node, sizes, axis, common, /*roundsToNearest=*/true)))
+      return failure();
+  return success();
+}
+
+static FailureOr<Sizes> getSizes(NodeContext &node) {
+  int64_t rank = rankOf(node.input(0));
+  Shape axes = node.getInts("axes", getAxisRange(0, rank));
+  if (sizeOf(node.input(0)) == 0)
+    return node.error() << "the input is empty";
+  if (failed(normalizeAxes(node, axes, rank)))
+    return failure();
+  for (int64_t &axis : axes)
+    axis = normalizeAxis(axis, rank);
+  StringRef policy = node.getString("keep_aspect_ratio_policy", "stretch");
+  Sizes sizes{Shape(shapeOf(node.input(0))), SmallVector<float>(rank, 1)};
+  bool hasSizes = node.input(3) && sizeOf(node.input(3)) != 0;
+  if (failed(hasSizes ? applySizes(node, sizes, axes, policy)
+                      : applyScales(node, sizes, axes)) ||
+      failed(checkShape(node.loc, sizes.shape)))
+    return failure();
+  return sizes;
+}
+
+/// Resizes the `count` dimensions from `axis` on, of which there are 1 or 2.
+static Value emitResize(NodeContext &node, Value input, const Sizes &sizes,
+                        const Sampling &sampling, int64_t axis, int64_t count) {
+  ArrayRef<int64_t> shape = shapeOf(input);
+  Shape resized(shape);
+  SmallVector<float> scales(2 - count, 1);
+  for (int64_t i = axis; i < axis + count; ++i) {
+    resized[i] = sizes.shape[i];
+    scales.push_back(sizes.scales[i]);
+  }
+  bool channelsFirst = axis == 2 && axis + count == rankOf(input);
+  auto asImage = [&](ArrayRef<int64_t> full) -> Shape {
+    int64_t height = count == 2 ? full[axis] : 1, width = full[axis + count - 1];
+    if (channelsFirst)
+      return {full[0], full[1], height, width};
+    return {llvm::product_of(full.take_front(axis)), height, width,
+            llvm::product_of(full.drop_front(axis + count))};
+  };
+  Value image = node.create<ResizeOp>(
+      getTensorType(input).clone(asImage(resized)),
+      node.reshape(input, asImage(shape)), sampling.mode, sampling.coordinates,
+      Convention::ONNX, channelsFirst ? "NCHW" : "NHWC",
+      node.builder.getDenseF32ArrayAttr(scales));
+  return node.reshape(image, resized);
+}
+
+static FailureOr<Value> importResize(NodeContext &node) {
+  FailureOr<Sizes> sizes = getSizes(node);
+  if (failed(sizes))
+    return failure();
+  FailureOr<Sampling> sampling = getSampling(node, *sizes);
+  if (failed(sampling))
+    return failure();
+  Value result = node.input(0);
+  int64_t rank = rankOf(result);
+  for (int64_t axis = 0; axis < rank; ++axis) {
+    if (sizes->scales[axis] == 1)
+      continue;
+    int64_t count = axis + 1 < rank && sizes->scales[axis + 1] != 1 ? 2 : 1;
+    result = emitResize(node, result, *sizes, *sampling, axis, count);
+    if (failed(checkShape(node.loc, shapeOf(result))))
+      return failure();
+    axis += count - 1;
+  }
+  return result;
+}
+
+ArrayRef<Rule> onnx::getResizeRules() {
+  static constexpr Rule kRules[] = {
+      {"Resize", "Nafi", importResize},
+      {"Upsample", "Nf", importResize},
+  };
+  return kRules;
+}

@@ -1,0 +1,174 @@
+//===- Tensors.cpp - ONNX types and constant tensors ----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Tensors.h"
+
+#include "QNN/Target/Import/Limits.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
+
+using namespace mlir;
+using namespace mlir::qnn;
+using namespace mlir::qnn::onnx;
+namespace fs = llvm::sys::fs;
+namespace path = llvm::sys::path;
+
+static std::string getUnsupportedTypeName(DataType type) {
+  static constexpr std::pair<int32_t, StringLiteral> kNames[] = {
+      {0, "undefined"},       {8, "string"},          {10, "float16"},
+      {14, "complex64"},      {15, "complex128"},     {16, "bfloat16"},
+      {17, "float8e4m3fn"},   {18, "float8e4m3fnuz"}, {19, "float8e5m2"},
+      {20, "float8e5m2fnuz"}, {23, "float4e2m1"},     {24, "float8e8m0"},
+      {25, "uint2"},          {26, "int2"}};
+  for (auto [number, name] : kNames)
+    if (number == static_cast<int32_t>(type))
+      return name.str();
+  return std::to_string(static_cast<int32_t>(type));
+}
+
+FailureOr<Type> onnx::getElementType(Location loc, DataType type) {
+  Builder builder(loc.getContext());
+  switch (type) {
+  case DataType::Float:
+    return builder.getF32Type();
+  case DataType::Double:
+    return builder.getF64Type();
+  case DataType::Bool:
+    return builder.getI1Type();
+  case DataType::Int4:
+  case DataType::Int8:
+  case DataType::Int16:
+  case DataType::Int32:
+  case DataType::Int64:
+    return builder.getIntegerType(getStoredBits(type));
+  case DataType::UInt4:
+  case DataType::UInt8:
+  case DataType::UInt16:
+  case DataType::UInt32:
+  case DataType::UInt64:
+    return builder.getIntegerType(getStoredBits(type), /*isSigned=*/false);
+  default:
+    return emitError(loc) << "data type " << getUnsupportedTypeName(type)
+                          << " is not supported";
+  }
+}
+
+/// Whether `file`, a path without links, lies below `folder`.
+static bool isInside(StringRef file, StringRef folder) {
+  SmallString<256> real;
+  if (fs::real_path(folder.empty() ? "." : folder, real))
+    return false;
+  if (!path::is_separator(real.back()))
+    real += path::get_separator();
+  return file.starts_with(real);
+}
+
+/// The path of an external-data file, with its links resolved.
+static FailureOr<std::string> findExternalFile(Location loc, StringRef location,
+                                               StringRef modelPath) {
+  auto error = [&] {
+    return emitError(loc) << "external data file "
+                          << StringAttr::get(loc.getContext(), location) << " ";
+  };
+  if (path::has_root_path(location) || location.contains('\0') ||
+      std::find(path::begin(location), path::end(location), "..") !=
+          path::end(location))
+    return error() << "is outside the model's folder";
+  SmallString<256> realModel;
+  if (!fs::is_regular_file(modelPath) || fs::real_path(modelPath, realModel))
+    return error() << "cannot be found, as the model was not read from a file";
+
+  SmallString<256> file = path::parent_path(modelPath), real;
+  path::append(file, location);
+  if (std::error_code code = fs::real_path(file, real))
+    return error() << "cannot be opened: " << code.message();
+  // Model caches link both files into one folder of blobs.
+  if (!isInside(real, path::parent_path(modelPath)) &&
+      !isInside(real, path::parent_path(realModel)))
+    return error() << "is outside the model's folder";
+  if (!fs::is_regular_file(real))
+    return error() << "is not a regular file";
+  return real.str().str();
+}
+
+static FailureOr<std::unique_ptr<llvm::MemoryBuffer>>
+readExternalData(Location loc, const ExternalData &external, uint64_t bytes,
+                 StringRef modelPath) {
+  uint64_t offset = 0, length = bytes, fileSize = 0;
+  auto isMalformed = [](StringRef text, uint64_t &number) {
+    return !text.empty() && text.getAsInteger(10, number);
+  };
+  if (isMalformed(external.offset, offset) ||
+      isMalformed(external.length, length))
+    return emitError(loc, "external data has a malformed offset or length");
+  if (length != bytes)
+    return emitError(loc) << "external data has " << length
+                          << " bytes, but the tensor needs " << bytes;
+  FailureOr<std::string> file =
+      findExternalFile(loc, external.location, modelPath);
+  if (failed(file))
+    return failure();
+  if (fs::file_size(*file, fileSize) || offset > fileSize ||
+      length > fileSize - offset)
+    return emitError(loc) << "external data file " << *file
+                          << " is truncated: it has " << fileSize
+                          << " bytes, and the tensor takes " << length
+                          << " from offset " << offset;
+  auto buffer = llvm::MemoryBuffer::getFileSlice(*file, length, offset);
+  if (!buffer)
+    return emitError(loc) << "cannot read " << *file << ": "
+                          << buffer.getError().message();
+  return std::move(*buffer);
+}
+
+static float widenHalf(DataType type, const char *bytes) {
+  uint16_t bits = 0;
+  std::memcpy(&bits, bytes, sizeof(bits));
+  return APFloat(type == DataType::Float16 ? APFloat::IEEEhalf()
+                                           : APFloat::BFloat(),
+                 APInt(16, bits))
+      .convertToFloat();
+}
+
+static TensorData unpack(RankedTensorType type, DataType stored,
+                         StringRef bytes) {
+  bool isNibbles = getStoredBits(stored) == 4;
+  if (!isNibbles && !isHalf(stored) && stored != DataType::Bool)
+    return TensorData::copyOf(type, {bytes.data(), bytes.size()});
+  TensorData data = TensorData::zeros(type);
+  for (int64_t i = 0; i < data.size(); ++i) {
+    if (isNibbles)
+      data.setInt(i, static_cast<uint8_t>(bytes[i / 2]) >> (i % 2 * 4));
+    else if (isHalf(stored))
+      data.setFloat(i, widenHalf(stored, bytes.data() + 2 * i));
+    else
+      data.setInt(i, bytes[i] != 0);
+  }
+  return data;
+}
+
+FailureOr<TensorData> onnx::decodeTensor(Location loc, const Tensor &tensor,
+                                         StringRef modelPath) {
+  FailureOr<Type> element =
+      getElementType(loc, isHalf(tensor.type) ? DataType::Float : tensor.type);
+  if (failed(element) || failed(checkShape(loc, tensor.shape)))
+    return failure();
+  auto type = RankedTensorType::get(tensor.shape, *element);
+  uint64_t bytes =
+      llvm::divideCeil(type.getNumElements() * getStoredBits(tensor.type), 8);
+  if (tensor.external) {
+    auto buffer = readExternalData(loc, *tensor.external, bytes, modelPath);
+    if (failed(buffer))
+      return failure();
+    return unpack(type, tensor.type, (*buffer)->getBuffer());
+  }
+  if (tensor.bytes.size() != bytes)
+    return emitError(loc) << "a tensor of shape " << formatShape(tensor.shape)
+                          << " needs " << bytes << " bytes, but has "
+                          << tensor.bytes.size();
+  return unpack(type, tensor.type, tensor.bytes);
+}

@@ -1,0 +1,30 @@
+//===- Tensors.h - ONNX types and constant tensors ------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef QNN_LIB_TARGET_ONNX_TENSORS_H
+#define QNN_LIB_TARGET_ONNX_TENSORS_H
+
+#include "Model.h"
+#include "QNN/Dialect/QNN/IR/TensorData.h"
+
+namespace mlir::qnn::onnx {
+
+/// The element type of values of `type`, or an error that names `type`.
+FailureOr<Type> getElementType(Location loc, DataType type);
+
+/// Whether `type` is a 16-bit float, which only constants may have.
+inline bool isHalf(DataType type) {
+  return type == DataType::Float16 || type == DataType::BFloat16;
+}
+
+/// Checks and unpacks `tensor`, widening 16-bit floats to f32. External data is
+/// read from the folder of `modelPath`.
+FailureOr<TensorData> decodeTensor(Location loc, const Tensor &tensor,
+                                   StringRef modelPath);
+
+} // namespace mlir::qnn::onnx
+
+#endif // QNN_LIB_TARGET_ONNX_TENSORS_H

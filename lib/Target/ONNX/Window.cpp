@@ -1,0 +1,172 @@
+//===- Window.cpp - Geometry of convolutions and pools --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Window.h"
+
+#include "QNN/Target/Import/Limits.h"
+
+using namespace mlir;
+using namespace mlir::qnn;
+using namespace mlir::qnn::onnx;
+
+namespace {
+enum class AutoPad : uint8_t { None, SameUpper, SameLower };
+} // namespace
+
+LogicalResult onnx::checkImageRank(NodeContext &node, Value image) {
+  if (rankOf(image) == 3 || rankOf(image) == 4)
+    return success();
+  return node.error() << "one or two spatial dimensions are supported, but "
+                      << "the input has shape " << formatShape(shapeOf(image));
+}
+
+/// Checks `groups` runs of one value per spatial dimension. If there is only a
+/// width, adds `height` before each.
+static LogicalResult expandSizes(NodeContext &node, const Window &window,
+                                 StringRef name, Shape &values, int64_t height,
+                                 size_t groups = 1) {
+  size_t count = groups * (window.isOneDimensional ? 1 : 2);
+  if (values.empty())
+    values.assign(count, height);
+  if (values.size() != count || llvm::any_of(values, [&](int64_t value) {
+        return value < height || value > kMaxTensorElements;
+      }))
+    return node.error() << name << " must be " << count << " numbers from "
+                        << height << " to " << kMaxTensorElements << ", not "
+                        << formatShape(values);
+  for (size_t i = 0; window.isOneDimensional && i < groups; ++i)
+    values.insert(values.begin() + 2 * i, height);
+  return success();
+}
+
+static FailureOr<AutoPad> readCommon(NodeContext &node, Window &window,
+                                     Value image, ArrayRef<int64_t> kernel) {
+  if (failed(checkImageRank(node, image)))
+    return failure();
+  window.isOneDimensional = rankOf(image) == 3;
+  size_t firstSpatial = window.channelsLast ? 1 : 2;
+  Shape shape(shapeOf(image));
+  if (window.isOneDimensional)
+    shape.insert(shape.begin() + firstSpatial, 1);
+  window.image = node.reshape(image, shape);
+  window.inputSize = {shape[firstSpatial], shape[firstSpatial + 1]};
+
+  if (kernel.empty())
+    return node.error() << "kernel_shape is missing";
+  window.kernel = Shape(kernel);
+  window.strides = node.getInts("strides");
+  window.dilations = node.getInts("dilations");
+  window.padding = node.getInts("pads");
+  if (failed(expandSizes(node, window, "kernel_shape", window.kernel, 1)) ||
+      failed(expandSizes(node, window, "strides", window.strides, 1)) ||
+      failed(expandSizes(node, window, "dilations", window.dilations, 1)) ||
+      failed(expandSizes(node, window, "pads", window.padding, 0, 2)))
+    return failure();
+
+  StringRef mode = node.getString("auto_pad", "NOTSET");
+  if (mode == "SAME_UPPER")
+    return AutoPad::SameUpper;
+  if (mode == "SAME_LOWER")
+    return AutoPad::SameLower;
+  if (mode == "VALID")
+    window.padding.assign(4, 0);
+  else if (mode != "NOTSET" && !mode.empty())
+    return node.unsupported("auto_pad", mode);
+  return AutoPad::None;
+}
+
+static int64_t getSpan(const Window &window, size_t axis) {
+  return (window.kernel[axis] - 1) * window.dilations[axis] + 1;
+}
+
+static void splitPadding(Window &window, size_t axis, int64_t total,
+                         bool moreAtEnd) {
+  total = std::max<int64_t>(total, 0);
+  window.padding[axis] = moreAtEnd ? total / 2 : total - total / 2;
+  window.padding[axis + 2] = total - window.padding[axis];
+}
+
+FailureOr<Window> Window::read(NodeContext &node, Value image,
+                               ArrayRef<int64_t> kernel, bool channelsLast,
+                               bool ceilMode) {
+  Window window;
+  window.channelsLast = channelsLast;
+  FailureOr<AutoPad> autoPad = readCommon(node, window, image, kernel);
+  if (failed(autoPad))
+    return failure();
+  window.declaredPadding.resize(4);
+  for (size_t axis : {0, 1}) {
+    int64_t size = window.inputSize[axis], stride = window.strides[axis];
+    int64_t span = getSpan(window, axis);
+    if (*autoPad != AutoPad::None)
+      splitPadding(window, axis,
+                   (llvm::divideCeilSigned(size, stride) - 1) * stride + span -
+                       size,
+                   *autoPad == AutoPad::SameUpper);
+    int64_t front = window.declaredPadding[axis] = window.padding[axis];
+    int64_t back = window.declaredPadding[axis + 2] = window.padding[axis + 2];
+    int64_t room = size + front + back - span;
+    int64_t count = llvm::divideFloorSigned(room, stride) + 1;
+    // Ceil mode adds a window only if that starts before the back padding.
+    if (ceilMode && room % stride != 0 && count * stride < size + front) {
+      window.padding[axis + 2] += count * stride - room;
+      ++count;
+    }
+    if (count <= 0)
+      return node.error() << "a window of " << span
+                          << " does not fit in a padded input of "
+                          << size + front + back;
+    window.resultSize.push_back(count);
+  }
+  return window;
+}
+
+FailureOr<Window> Window::readTransposed(NodeContext &node, Value image,
+                                         ArrayRef<int64_t> kernel) {
+  Window window;
+  FailureOr<AutoPad> autoPad = readCommon(node, window, image, kernel);
+  if (failed(autoPad))
+    return failure();
+  window.outputPadding = node.getInts("output_padding");
+  Shape wanted = node.getInts("output_shape");
+  if (static_cast<int64_t>(wanted.size()) == rankOf(image))
+    wanted.erase(wanted.begin(), wanted.begin() + 2);
+  if (failed(expandSizes(node, window, "output_padding", window.outputPadding,
+                         0)) ||
+      (!wanted.empty() &&
+       failed(expandSizes(node, window, "output_shape", wanted, 1))))
+    return failure();
+
+  for (size_t axis : {0, 1}) {
+    int64_t size = window.inputSize[axis], stride = window.strides[axis];
+    int64_t full = (size - 1) * stride + getSpan(window, axis) +
+                   window.outputPadding[axis];
+    if (!wanted.empty() || *autoPad != AutoPad::None) {
+      int64_t target = wanted.empty() ? size * stride : wanted[axis];
+      splitPadding(window, axis, full - target, *autoPad == AutoPad::SameUpper);
+      if (!wanted.empty() && target > full) {
+        window.outputPadding[axis] += target - full;
+        full = target;
+      }
+    }
+    window.resultSize.push_back(full - window.padding[axis] -
+                                window.padding[axis + 2]);
+  }
+  return window;
+}
+
+Shape Window::getResultShape(int64_t channels) const {
+  Shape shape = {shapeOf(image)[0], resultSize[0], resultSize[1]};
+  shape.insert(shape.begin() + getChannelAxis(), channels);
+  return shape;
+}
+
+Value Window::restoreRank(NodeContext &node, Value result) const {
+  Shape shape(shapeOf(result));
+  if (isOneDimensional)
+    shape.erase(shape.begin() + (channelsLast ? 1 : 2));
+  return node.reshape(result, shape);
+}
