@@ -64,7 +64,9 @@ def resnet50(state: Mapping[str, Floats]) -> onnx.ModelProto:
     graph = GraphBuilder()
 
     def conv(x: str, name: str, norm: str, stride: int = 1) -> str:
-        factor = state[f"{norm}.weight"] / np.sqrt(state[f"{norm}.running_var"] + BATCH_NORM_EPSILON)
+        factor = state[f"{norm}.weight"] / np.sqrt(
+            state[f"{norm}.running_var"] + BATCH_NORM_EPSILON
+        )
         weights = state[f"{name}.weight"] * factor[:, None, None, None]
         bias = state[f"{norm}.bias"] - state[f"{norm}.running_mean"] * factor
         return graph.conv(x, weights, bias, stride)
@@ -131,7 +133,9 @@ class _Yolo:
     def sppf(self, x: str) -> str:
         pools = [self.conv(x, self.channels[x] // 2)]
         for _ in range(3):
-            pools.append(self.same_channels("MaxPool", pools[-1], kernel_shape=[5, 5], pads=[2] * 4))
+            pools.append(
+                self.same_channels("MaxPool", pools[-1], kernel_shape=[5, 5], pads=[2] * 4)
+            )
         return self.conv(self.concat(*pools), self.channels[x])
 
     def upsample(self, x: str) -> str:

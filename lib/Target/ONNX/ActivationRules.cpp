@@ -19,7 +19,8 @@ static constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
 template <ActivationKind kind>
 static FailureOr<Value> importNamed(NodeContext &node, RealOperands operands) {
-  return operands.create<ActivationOp>(node, shapeOf(operands.input), kind);
+  return operands.create<ActivationOp>(node, shapeOf(operands.input), kind,
+                                       APFloat(0.0F), APFloat(0.0F));
 }
 
 template <ActivationKind kind>
@@ -34,9 +35,9 @@ static FailureOr<Value> importUnary(NodeContext &node) {
 
 static FailureOr<Value> importLeakyRelu(NodeContext &node,
                                         RealOperands operands) {
-  return operands.create<ActivationOp>(node, shapeOf(operands.input),
-                                       ActivationKind::LeakyRelu,
-                                       APFloat(node.getFloat("alpha", 0.01F)));
+  return operands.create<ActivationOp>(
+      node, shapeOf(operands.input), ActivationKind::LeakyRelu,
+      APFloat(node.getFloat("alpha", 0.01F)), APFloat(0.0F));
 }
 
 static FailureOr<Value> importElu(NodeContext &node) {
@@ -194,9 +195,9 @@ static FailureOr<Value> importSoftmax(NodeContext &node,
   FailureOr<int64_t> axis = prepareSoftmax(node, operands.input);
   if (failed(axis))
     return failure();
-  return node.reshape(
-      operands.create<SoftmaxOp>(node, shapeOf(operands.input), *axis),
-      shapeOf(node.input(0)));
+  return node.reshape(operands.create<SoftmaxOp>(node, shapeOf(operands.input),
+                                                 *axis, APFloat(1.0F)),
+                      shapeOf(node.input(0)));
 }
 
 static FailureOr<Value> importLogSoftmax(NodeContext &node) {

@@ -9,7 +9,8 @@
 
 #include "NodeContext.h"
 
-// The caller has checked that operands have one type, and shapes that broadcast.
+// The caller has checked that operands have one type, and shapes that
+// broadcast.
 
 namespace mlir::qnn::onnx {
 

@@ -80,8 +80,8 @@ static FailureOr<Convolution> emitConvolution(NodeContext &node,
   FailureOr<Shape> kernel = getKernel(node, weights);
   if (failed(kernel))
     return failure();
-  FailureOr<Window> window = Window::read(node, node.input(0), *kernel,
-                                          node.getFlag("channels_last"));
+  FailureOr<Window> window =
+      Window::read(node, node.input(0), *kernel, node.getFlag("channels_last"));
   if (failed(window))
     return failure();
   int64_t axis = window->getChannelAxis(), groups = node.getInt("group", 1);

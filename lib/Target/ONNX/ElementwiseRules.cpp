@@ -80,7 +80,8 @@ static FailureOr<Value> importMean(NodeContext &node) {
   FailureOr<Value> sum = importArithmetic<Binary::Add>(node);
   if (failed(sum))
     return failure();
-  return emitScaled(node, *sum, 1 / static_cast<float>(node.getInputs().size()));
+  return emitScaled(node, *sum,
+                    1 / static_cast<float>(node.getInputs().size()));
 }
 
 template <typename OpTy>

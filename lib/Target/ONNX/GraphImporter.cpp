@@ -38,8 +38,8 @@ FailureOr<TensorData> ImportState::decode(Location loc, const Tensor &tensor) {
 
 Location onnx::getNodeLocation(MLIRContext *context, StringRef path,
                                const Node &node, int64_t index) {
-  auto named = llvm::find_if(node.outputs,
-                             [](StringRef name) { return !name.empty(); });
+  auto named =
+      llvm::find_if(node.outputs, [](StringRef name) { return !name.empty(); });
   return getSourceLocation(
       context, path, named == node.outputs.end() ? node.op : *named, index);
 }
@@ -109,7 +109,8 @@ LogicalResult GraphImporter::define(StringRef name, Value value, Location loc) {
 }
 
 FailureOr<Value> GraphImporter::materialize(Entry &entry, StringRef name) {
-  Location loc = getSourceLocation(state.builder.getContext(), state.path, name);
+  Location loc =
+      getSourceLocation(state.builder.getContext(), state.path, name);
   FailureOr<TensorData> data = state.decode(loc, *entry.initializer);
   if (failed(data))
     return failure();
@@ -197,8 +198,8 @@ LogicalResult GraphImporter::importNode(const Node &node, int64_t index) {
   }
   // A branch may read tensors that are not among its node's inputs.
   bool isStatic = node.op != "If" && llvm::all_of(inputs, [&](Value value) {
-    return !value || state.staticValues.contains(value);
-  });
+                    return !value || state.staticValues.contains(value);
+                  });
 
   Operation *last = block->empty() ? nullptr : &block->back();
   NodeContext context(*this, node, index, inputs, loc);

@@ -19,7 +19,8 @@ using namespace mlir::qnn::onnx;
 /// Earlier opsets broadcast by attributes, and predate quantization.
 static constexpr int64_t kMinOpset = 7;
 
-/// Notes the ops of `graph` and its subgraphs that have no rule, and counts all.
+/// Notes the ops of `graph` and its subgraphs that have no rule, and counts
+/// all.
 static uint64_t surveyOps(const Graph &graph, ImportState &state,
                           UnsupportedOps &unsupported,
                           std::optional<int64_t> parentNode = std::nullopt) {
@@ -43,9 +44,10 @@ static LogicalResult checkModel(const Model &model, ImportState &state,
     return emitError(loc) << "opset " << model.opset
                           << " is not supported: convert the model to opset "
                           << kMinOpset << " or later";
-  bool usesDefaultDomain = llvm::any_of(model.graph.nodes, [](const Node &node) {
-    return !StringRef(node.op).contains('.');
-  });
+  bool usesDefaultDomain =
+      llvm::any_of(model.graph.nodes, [](const Node &node) {
+        return !StringRef(node.op).contains('.');
+      });
   if (model.opset == 0 && usesDefaultDomain)
     return emitError(loc, "the model names no opset: it may be truncated");
   if (model.graph.outputs.empty())
@@ -69,8 +71,8 @@ static SmallVector<const GraphInput *> getRuntimeInputs(const Graph &graph) {
 }
 
 static LogicalResult addInputs(const Graph &graph, GraphImporter &importer,
-                               ModelBuilder &model, const ImportOptions &options,
-                               Location fileLoc) {
+                               ModelBuilder &model,
+                               const ImportOptions &options, Location fileLoc) {
   SmallVector<const GraphInput *> inputs = getRuntimeInputs(graph);
   auto shapes = bindInputShapes(fileLoc, inputs, options.inputShapes);
   if (failed(shapes))

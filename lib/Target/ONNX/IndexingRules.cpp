@@ -53,15 +53,15 @@ static FailureOr<Value> importTrilu(NodeContext &node) {
   int64_t height = shapeOf(input).end()[-2];
   Value diagonal = node.reshape(emitIota(node, height), {height, 1});
   if (offset)
-    diagonal = emitBinary(node, Binary::Add, diagonal,
-                          emitCast(node.builder, node.loc,
-                                   node.reshape(offset, {}),
-                                   elementOf(diagonal)));
-  Value isKept = emitIndexCompare(
-      node,
-      node.getFlag("upper", true) ? arith::CmpIPredicate::sge
-                                  : arith::CmpIPredicate::sle,
-      emitIota(node, shapeOf(input).back()), diagonal);
+    diagonal =
+        emitBinary(node, Binary::Add, diagonal,
+                   emitCast(node.builder, node.loc, node.reshape(offset, {}),
+                            elementOf(diagonal)));
+  Value isKept =
+      emitIndexCompare(node,
+                       node.getFlag("upper", true) ? arith::CmpIPredicate::sge
+                                                   : arith::CmpIPredicate::sle,
+                       emitIota(node, shapeOf(input).back()), diagonal);
   return emitSelect(node, isKept, input, emitScalar(node, 0, elementOf(input)));
 }
 
@@ -87,8 +87,8 @@ static FailureOr<Value> importOneHot(NodeContext &node) {
   Value indices =
       node.reshape(emitCast(builder, node.loc, node.input(0), i64), shape);
   shape[*axis] = static_cast<int64_t>(classes);
-  auto values = emitSplit(builder, node.loc, node.reshape(node.input(2), {2}),
-                          0, {1, 1});
+  auto values =
+      emitSplit(builder, node.loc, node.reshape(node.input(2), {2}), 0, {1, 1});
   if (failed(checkShape(node.loc, shape)) || failed(values))
     return failure();
   Value isNegative = emitIndexCompare(node, arith::CmpIPredicate::slt, indices,

@@ -11,8 +11,8 @@
 
 namespace mlir::qnn::onnx {
 
-/// A product of floats, or of integers less their ONNX zero points, which may be
-/// null. Operands may be vectors, and their batch dimensions broadcast.
+/// A product of floats, or of integers less their ONNX zero points, which may
+/// be null. Operands may be vectors, and their batch dimensions broadcast.
 FailureOr<Value> emitMatMul(NodeContext &node, Value lhs, Value rhs,
                             Value lhsZeroPoint = {}, Value rhsZeroPoint = {});
 

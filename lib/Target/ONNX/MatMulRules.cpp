@@ -40,9 +40,9 @@ static FailureOr<Value> emitRowRequantize(NodeContext &node, Value sum) {
   FailureOr<Value> zeroPoint = getZeroPoint(node, 7, shape->end()[-2]);
   if (failed(zeroPoint))
     return failure();
-  Value ratio =
-      emitBinary(node, Binary::Div,
-                 emitBinary(node, Binary::Mul, lhsScale, rhsScale), outputScale);
+  Value ratio = emitBinary(node, Binary::Div,
+                           emitBinary(node, Binary::Mul, lhsScale, rhsScale),
+                           outputScale);
   Value real = emitCast(node.builder, node.loc, sum, elementOf(ratio));
   return node
       .create<NarrowOp>(getTensorType(sum).clone(getOutputElement(node, 7)),

@@ -61,6 +61,8 @@ public:
   /// The elements of an input, or an error if they are not known.
   FailureOr<TensorData> getConstant(size_t index);
   FailureOr<Shape> getConstantInts(size_t index);
+  /// Fails with an error if `scale` is known, and not positive and finite.
+  LogicalResult checkScaleValues(Value scale);
   /// A list that was an attribute in early opsets and is now an optional input.
   /// It is empty if neither is there.
   FailureOr<Shape> getIntsFrom(StringRef attribute, size_t index);
@@ -108,7 +110,7 @@ public:
 
 private:
   LogicalResult checkInputs(StringRef signature);
-  LogicalResult checkScaleValues(Value scale);
+
   const AttributeValue *findAttribute(StringRef name);
   void reportWrongKind(StringRef name);
 

@@ -16,8 +16,9 @@ static constexpr float kDefaultEpsilon = 1e-5F;
 
 /// `sqrt(variance + epsilon)`.
 static Value emitDeviation(NodeContext &node, Value variance, float epsilon) {
-  Value shifted = emitBinary(node, Binary::Add, variance,
-                             emitScalar(node, node.getFloat("epsilon", epsilon)));
+  Value shifted =
+      emitBinary(node, Binary::Add, variance,
+                 emitScalar(node, node.getFloat("epsilon", epsilon)));
   return emitActivation(node, ActivationKind::Sqrt, shifted);
 }
 
@@ -105,9 +106,9 @@ static FailureOr<Value> importGroupNormalization(NodeContext &node) {
   if (rankOf(x) < 2 || groups <= 0 || groups > shapeOf(x)[1] ||
       shapeOf(x)[1] % groups != 0)
     return node.error() << "num_groups must divide the channels";
-  Value grouped = node.reshape(
-      x, {shapeOf(x)[0], groups,
-          llvm::product_of(shapeOf(x).drop_front()) / groups});
+  Value grouped =
+      node.reshape(x, {shapeOf(x)[0], groups,
+                       llvm::product_of(shapeOf(x).drop_front()) / groups});
   Value result = emitStandardized(node, grouped, 2).result;
   // Before opset 21 the parameters are per group.
   if (node.getOpset() >= 21)

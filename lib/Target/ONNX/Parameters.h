@@ -37,8 +37,8 @@ FailureOr<Parameters> getParameters(NodeContext &node, size_t index,
 /// The type of the zero point at input `index`, or else that of input 0.
 Type getOutputElement(NodeContext &node, size_t index);
 
-/// Remembers constant per-tensor `parameters` of `value`, in case it is an input
-/// or output of the model. Gives `value`.
+/// Remembers constant per-tensor `parameters` of `value`, in case it is an
+/// input or output of the model. Gives `value`.
 Value noteParameters(NodeContext &node, Value value,
                      const Parameters &parameters);
 

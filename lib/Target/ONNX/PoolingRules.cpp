@@ -56,8 +56,8 @@ static FailureOr<Value> importAveragePool(NodeContext &node,
   FailureOr<RankedTensorType> type = getPooledType(node, *window);
   if (failed(type))
     return failure();
-  Shape counted = node.getFlag("count_include_pad") ? window->declaredPadding
-                                                    : Shape(4, 0);
+  Shape counted =
+      node.getFlag("count_include_pad") ? window->declaredPadding : Shape(4, 0);
   operands.input = window->image;
   return window->restoreRank(
       node, operands.create<AvgPoolOp>(node, type->getShape(), window->kernel,

@@ -57,6 +57,9 @@ static FailureOr<LinearParameters> getLinearParameters(NodeContext &node) {
       return getBlockedParameters(node, axis, blockSize);
     channels = shapeOf(node.input(0))[axis];
   }
+  // Only blocked formats keep a sign, or a block of zeros, in the scale.
+  if (failed(node.checkScaleValues(node.input(1))))
+    return failure();
   FailureOr<Parameters> parameters = getParameters(node, 1, channels);
   if (failed(parameters))
     return failure();
@@ -193,10 +196,10 @@ static FailureOr<Value> importQLinearConcat(NodeContext &node) {
     return failure();
   return noteParameters(
       node,
-      node.create<ConcatenateOp>(
-          getTensorType(inputs[0]).clone(*shape), inputs, scales, zeroPoints,
-          output->scale, output->zeroPoint, Convention::ONNX,
-          normalizeAxis(axis, rankOf(inputs[0]))),
+      node.create<ConcatenateOp>(getTensorType(inputs[0]).clone(*shape), inputs,
+                                 scales, zeroPoints, output->scale,
+                                 output->zeroPoint, Convention::ONNX,
+                                 normalizeAxis(axis, rankOf(inputs[0]))),
       *output);
 }
 
@@ -221,10 +224,10 @@ static FailureOr<Value> importQLinearWhere(NodeContext &node) {
 
 ArrayRef<Rule> onnx::getQuantizationRules() {
   static constexpr Rule kRules[] = {
-      {"DequantizeLinear", "ASt", importDequantizeLinear},
+      {"DequantizeLinear", "AFt", importDequantizeLinear},
       {"DynamicQuantizeLinear", "F", importDynamicQuantizeLinear},
       {"QuantizeLinear", "NSa", importQuantizeLinear},
-      {"com.microsoft.DequantizeLinear", "ASt", importDequantizeLinear},
+      {"com.microsoft.DequantizeLinear", "AFt", importDequantizeLinear},
       {"com.microsoft.QLinearAdd", "QStTStSt", importQLinearBinary<AddOp>},
       {"com.microsoft.QLinearConcat", "SQTST*TST", importQLinearConcat},
       {"com.microsoft.QLinearMul", "QStTStSt", importQLinearBinary<MulOp>},

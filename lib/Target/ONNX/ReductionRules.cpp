@@ -71,7 +71,8 @@ static FailureOr<Value> reduceMean(NodeContext &node, Value x,
 
 static FailureOr<Value> reduceSquares(NodeContext &node, Value x,
                                       ArrayRef<int64_t> axes) {
-  return reduce<Reduction::Sum>(node, emitBinary(node, Binary::Mul, x, x), axes);
+  return reduce<Reduction::Sum>(node, emitBinary(node, Binary::Mul, x, x),
+                                axes);
 }
 
 static FailureOr<Value> reduceMagnitudes(NodeContext &node, Value x,
@@ -101,7 +102,8 @@ static FailureOr<Value> reduceLogSumExp(NodeContext &node, Value x,
   Value terms = emitActivation(node, ActivationKind::Exp,
                                emitBinary(node, Binary::Sub, x, shift));
   FailureOr<Value> logarithm =
-      reduceThen<reduce<Reduction::Sum>, ActivationKind::Log>(node, terms, axes);
+      reduceThen<reduce<Reduction::Sum>, ActivationKind::Log>(node, terms,
+                                                              axes);
   if (failed(logarithm))
     return failure();
   return emitBinary(node, Binary::Add, *logarithm, shift);
@@ -146,9 +148,9 @@ static FailureOr<Value> importLpNormalization(NodeContext &node) {
   if (failed(norm))
     return failure();
   // Leaves a vector of zeros as it is.
-  Value divisor = emitBinary(
-      node, Binary::Max, *norm,
-      emitScalar(node, std::numeric_limits<float>::denorm_min()));
+  Value divisor =
+      emitBinary(node, Binary::Max, *norm,
+                 emitScalar(node, std::numeric_limits<float>::denorm_min()));
   return emitBinary(node, Binary::Div, x, divisor);
 }
 

@@ -156,7 +156,8 @@ static Value emitResize(NodeContext &node, Value input, const Sizes &sizes,
   }
   bool channelsFirst = axis == 2 && axis + count == rankOf(input);
   auto asImage = [&](ArrayRef<int64_t> full) -> Shape {
-    int64_t height = count == 2 ? full[axis] : 1, width = full[axis + count - 1];
+    int64_t height = count == 2 ? full[axis] : 1,
+            width = full[axis + count - 1];
     if (channelsFirst)
       return {full[0], full[1], height, width};
     return {llvm::product_of(full.take_front(axis)), height, width,

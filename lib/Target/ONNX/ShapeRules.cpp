@@ -81,7 +81,8 @@ static FailureOr<Value> importConcat(NodeContext &node) {
 }
 
 static FailureOr<Value> importSplit(NodeContext &node) {
-  auto axis = checkAxis(node.loc, node.getInt("axis", 0), rankOf(node.input(0)));
+  auto axis =
+      checkAxis(node.loc, node.getInt("axis", 0), rankOf(node.input(0)));
   FailureOr<Shape> sizes = node.getIntsFrom("split", 1);
   if (failed(axis) || failed(sizes))
     return failure();
@@ -104,7 +105,8 @@ static FailureOr<Value> importSplit(NodeContext &node) {
 
 static FailureOr<Value> importSlice(NodeContext &node) {
   Value input = node.input(0);
-  auto starts = node.getIntsFrom("starts", 1), ends = node.getIntsFrom("ends", 2);
+  auto starts = node.getIntsFrom("starts", 1),
+       ends = node.getIntsFrom("ends", 2);
   auto axes = node.getIntsFrom("axes", 3), steps = node.getIntsFrom("steps", 4);
   if (failed(starts) || failed(ends) || failed(axes) || failed(steps))
     return failure();
@@ -120,7 +122,7 @@ static FailureOr<Value> importSlice(NodeContext &node) {
   if (failed(normalizeAxes(node, *axes, rankOf(input))))
     return failure();
 
-  SmallVector<SliceRange> ranges = SliceRange::whole(shapeOf(input));
+  SmallVector<SliceRange> ranges = getWholeRanges(shapeOf(input));
   for (auto [given, start, end, step] :
        llvm::zip_equal(*axes, *starts, *ends, *steps)) {
     int64_t axis = normalizeAxis(given, rankOf(input));
@@ -174,7 +176,7 @@ static FailureOr<Shape> getPads(NodeContext &node) {
 
 /// Applies the negative `pads`, and sets them to 0.
 static FailureOr<Value> emitCrop(NodeContext &node, Value input, Shape &pads) {
-  SmallVector<SliceRange> ranges = SliceRange::whole(shapeOf(input));
+  SmallVector<SliceRange> ranges = getWholeRanges(shapeOf(input));
   for (auto [index, pad] : llvm::enumerate(pads)) {
     if (pad >= 0)
       continue;

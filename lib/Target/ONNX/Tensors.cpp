@@ -19,11 +19,13 @@ namespace path = llvm::sys::path;
 
 static std::string getUnsupportedTypeName(DataType type) {
   static constexpr std::pair<int32_t, StringLiteral> kNames[] = {
-      {0, "undefined"},       {8, "string"},          {10, "float16"},
-      {14, "complex64"},      {15, "complex128"},     {16, "bfloat16"},
-      {17, "float8e4m3fn"},   {18, "float8e4m3fnuz"}, {19, "float8e5m2"},
-      {20, "float8e5m2fnuz"}, {23, "float4e2m1"},     {24, "float8e8m0"},
-      {25, "uint2"},          {26, "int2"}};
+      {0, "undefined"},     {8, "string"},
+      {10, "float16"},      {14, "complex64"},
+      {15, "complex128"},   {16, "bfloat16"},
+      {17, "float8e4m3fn"}, {18, "float8e4m3fnuz"},
+      {19, "float8e5m2"},   {20, "float8e5m2fnuz"},
+      {23, "float4e2m1"},   {24, "float8e8m0"},
+      {25, "uint2"},        {26, "int2"}};
   for (auto [number, name] : kNames)
     if (number == static_cast<int32_t>(type))
       return name.str();

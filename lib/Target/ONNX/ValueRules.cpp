@@ -67,10 +67,8 @@ static FailureOr<Value> importShape(NodeContext &node) {
   int64_t rank = rankOf(node.input(0));
   SliceRange range = SliceRange::clamped(rank, node.getInt("start", 0),
                                          node.getInt("end", rank), 1);
-  ArrayRef<int64_t> sizes = shapeOf(node.input(0));
   return emitVectorOf(node, node.builder.getI64Type(),
-                      range.size == 0 ? sizes.take_front(0)
-                                      : sizes.slice(range.start, range.size));
+                      shapeOf(node.input(0)).slice(range.start, range.size));
 }
 
 static FailureOr<Value> importSize(NodeContext &node) {
@@ -106,9 +104,9 @@ static FailureOr<Value> importRange(NodeContext &node) {
     if (type.isF32())
       range.setFloat(i, range.getFloat(i - 1) + operands[2].getFloat(0));
     else
-      range.setInt(i, static_cast<int64_t>(
-                          static_cast<uint64_t>(range.getInt(i - 1)) +
-                          operands[2].getInt(0)));
+      range.setInt(
+          i, static_cast<int64_t>(static_cast<uint64_t>(range.getInt(i - 1)) +
+                                  operands[2].getInt(0)));
   }
   return node.constant(range);
 }
