@@ -1,0 +1,37 @@
+//===- Passes.td - The tuned lowering -------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef QNN_CONVERSION_QNNTOVECTOR_PASSES_TD
+#define QNN_CONVERSION_QNNTOVECTOR_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def ConvertQNNToVectorPass : Pass<"convert-qnn-to-vector", "::mlir::ModuleOp"> {
+  let summary = "Turn each qnn.fused into a vector kernel for one target";
+  let description = [{
+    Each `qnn.fused` of static shapes becomes a call of a private function on
+    memrefs, made of `scf`, `vector`, `arith` and the target's intrinsics.
+    Constant weights are packed for the kernel, and equal kernels are kept once.
+    A region that no kernel covers is inlined, for `convert-qnn-to-linalg`.
+  }];
+  let options = [
+    Option<"target", "target", "std::string", "\"host\"",
+           "The target, as for qnn-compile">,
+    Option<"remarks", "remarks", "bool", "false",
+           "Say why each region without a kernel has none">,
+    Option<"emulateDot", "emulate-dot", "bool", "false",
+           "Replace dot instructions by their definition, to test a target's "
+           "kernels on a processor that lacks them">
+  ];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::bufferization::BufferizationDialect",
+    "::mlir::func::FuncDialect", "::mlir::LLVM::LLVMDialect",
+    "::mlir::math::MathDialect", "::mlir::memref::MemRefDialect",
+    "::mlir::scf::SCFDialect", "::mlir::vector::VectorDialect"
+  ];
+}
+
+#endif // QNN_CONVERSION_QNNTOVECTOR_PASSES_TD

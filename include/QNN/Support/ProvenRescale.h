@@ -1,0 +1,60 @@
+//===- ProvenRescale.h - Cheap rescales, proved equal ---------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef QNN_SUPPORT_PROVENRESCALE_H
+#define QNN_SUPPORT_PROVENRESCALE_H
+
+#include "llvm/ADT/STLFunctionalExtras.h"
+
+#include <cstdint>
+#include <optional>
+
+namespace mlir::qnn {
+
+/// The integers from `min` to `max`, both included.
+struct Interval {
+  int64_t min = 0;
+  int64_t max = 0;
+};
+
+/// One channel's multiplication and rounding, as a function of the accumulator.
+struct RescaleFunction {
+  /// Never decreases.
+  llvm::function_ref<int64_t(int64_t)> evaluate;
+  /// The function's slope is about `multiplier / 2^(32 + shift)`.
+  uint32_t multiplier = 0;
+  int32_t shift = 0;
+  /// The accumulators that can occur, and the results that escape saturation.
+  Interval inputs;
+  Interval results;
+};
+
+/// A rescale that takes one high multiply and one shift:
+///
+///   u = x + inputOffset                      (0 <= u < 2^31)
+///   y = ((u * multiplier >> 32) - (u < threshold)) >> shift) + resultOffset
+///
+/// The input offset costs nothing, as it joins the bias. Its product with the
+/// multiplier supplies the rounding constant, and `resultOffset` takes back the
+/// whole part of that product.
+struct ProvenRescale {
+  int32_t inputOffset = 0;
+  uint32_t multiplier = 0;
+  int32_t threshold = 0;
+  int32_t shift = 0;
+  int32_t resultOffset = 0;
+
+  int64_t evaluate(int64_t x) const;
+};
+
+/// Finds constants with which the form above, saturated, equals `function` on
+/// every input. Both are monotone, so it is enough that they step at the same
+/// inputs. The threshold is 0, and can be left out, whenever that is possible.
+std::optional<ProvenRescale> proveRescale(const RescaleFunction &function);
+
+} // namespace mlir::qnn
+
+#endif // QNN_SUPPORT_PROVENRESCALE_H

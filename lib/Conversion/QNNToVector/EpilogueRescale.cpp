@@ -1,0 +1,328 @@
+//===- EpilogueRescale.cpp - Rounding on vectors --------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Epilogue.h"
+
+#include "QNN/Dialect/QNN/IR/TensorUtils.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/TypeUtilities.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace mlir::qnn;
+using namespace mlir::qnn::tuned;
+
+//===----------------------------------------------------------------------===//
+// Planning
+//===----------------------------------------------------------------------===//
+
+void Epilogue::planRescale(RescaleOp op) {
+  RescalePlan &plan = rescales[op];
+  if (op.getRounding() != Rounding::Twice)
+    return;
+  TensorData shift = matchConstant(op.getShift()).value_or(TensorData());
+  auto derive = [&](function_ref<int64_t(int64_t)> formula) {
+    TensorData derived = TensorData::zeros(shift.getType());
+    bool isZero = true;
+    for (int64_t i = 0; i < shift.size(); ++i) {
+      derived.setInt(i, formula(shift.getInt(i)));
+      isZero &= derived.getInt(i) == 0;
+    }
+    return isZero ? std::nullopt
+                  : std::optional(Operand(derived, shape.sizes,
+                                          getStrides(op.getShiftMutable()[0])));
+  };
+  auto right = [](int64_t n) { return std::max<int64_t>(n - 31, 0); };
+  plan.leftShift =
+      derive([](int64_t n) { return std::max<int64_t>(31 - n, 0); });
+  plan.rightShift = derive(right);
+  plan.remainderMask =
+      derive([&](int64_t n) { return (int64_t{1} << right(n)) - 1; });
+}
+
+/// The elements of a parameter that is constant, and the same in every row. An
+/// absent one is zero.
+static std::optional<TensorData> matchPerChannel(Value parameter, int64_t axis,
+                                                 Value input) {
+  int64_t rank = getTensorType(input).getRank();
+  if (!parameter)
+    return TensorData::zeros(
+        RankedTensorType::get({}, IntegerType::get(input.getContext(), 32)));
+  std::optional<TensorData> data = matchConstant(parameter);
+  if (data && data->size() > 1 && normalizeAxis(axis, rank) != rank - 1)
+    return std::nullopt;
+  return data;
+}
+
+static Operation *getOnlyUser(Value value) {
+  return value.hasOneUse() && value.use_begin()->getOperandNumber() == 0
+             ? *value.user_begin()
+             : nullptr;
+}
+
+SmallVector<int32_t> Epilogue::takeOverBias(ArrayRef<Interval> ranges) {
+  SmallVector<int32_t> bias(shape.getChannels());
+  SmallVector<Interval> biased(ranges);
+  auto absorb = [&](const TensorData &data, int64_t sign) {
+    for (int64_t c = 0; c < shape.getChannels(); ++c) {
+      int64_t term = sign * data.getChannelInt(c);
+      bias[c] = static_cast<int32_t>(bias[c] + term);
+      if (!biased.empty())
+        biased[c] = {biased[c].min + term, biased[c].max + term};
+    }
+  };
+
+  Value value = anchor->getResult(0);
+  while (auto op = dyn_cast_if_present<BiasAddOp>(getOnlyUser(value))) {
+    std::optional<TensorData> data =
+        matchPerChannel(op.getBias(), op.getAxis(), value);
+    if (!data)
+      return bias;
+    absorb(*data, 1);
+    absorbed.insert(op);
+    value = op;
+  }
+
+  auto rescale = dyn_cast_if_present<RescaleOp>(getOnlyUser(value));
+  if (!rescale)
+    return bias;
+  if (std::optional<TensorData> zeroPoint = matchPerChannel(
+          rescale.getInputZeroPoint(), rescale.getAxis(), value)) {
+    absorb(*zeroPoint, -1);
+    rescales[rescale].hasInputOffset = false;
+    if (!biased.empty())
+      cheapenRescale(rescale, bias, biased);
+  }
+  return bias;
+}
+
+static int64_t shiftAway(int64_t value, int64_t count) {
+  if (count == 0)
+    return value;
+  return (value + (int64_t{1} << (count - 1)) - (value < 0 ? 1 : 0)) >> count;
+}
+
+/// One channel of an integer `qnn.rescale` whose shift is 31 or more.
+static int64_t roundProduct(Rounding rounding, int64_t product, int64_t shift) {
+  switch (rounding) {
+  case Rounding::Twice:
+    return shiftAway((product + (1 << 30)) >> 31, shift - 31);
+  case Rounding::Upward:
+    return (product + (int64_t{1} << (shift - 1))) >> shift;
+  case Rounding::Away:
+    return shiftAway(product, shift);
+  case Rounding::Floor:
+  case Rounding::Float:
+    break;
+  }
+  return product >> shift;
+}
+
+static std::optional<ProvenRescale>
+proveIntegerChannel(Rounding rounding, int64_t multiplier, int64_t shift,
+                    Interval inputs, Interval results) {
+  if (multiplier == 0)
+    shift = 31;
+  auto evaluate = [&](int64_t x) {
+    return roundProduct(rounding, x * multiplier, shift);
+  };
+  return proveRescale({evaluate, static_cast<uint32_t>(2 * multiplier),
+                       static_cast<int32_t>(shift - 31), inputs, results});
+}
+
+static std::optional<ProvenRescale>
+proveFloatChannel(float multiplier, Interval inputs, Interval results) {
+  auto evaluate = [&](int64_t x) {
+    return static_cast<int64_t>(
+        std::nearbyint(static_cast<float>(x) * multiplier));
+  };
+  int exponent = 0;
+  float fraction = std::frexp(multiplier, &exponent);
+  if (!(multiplier >= 0 && multiplier < 1))
+    return std::nullopt;
+  return proveRescale({evaluate,
+                       static_cast<uint32_t>(std::ldexp(fraction, 32)),
+                       -exponent, inputs, results});
+}
+
+/// The values that the users of a rescale's result can tell apart.
+static Interval getObservedRange(RescaleOp op) {
+  auto [least, greatest] = getIntegerRange(op.getType().getElementType());
+  if (auto clamp = dyn_cast_if_present<ClampOp>(getOnlyUser(op)))
+    return {std::max(least, clamp.getMin()),
+            std::min(greatest, clamp.getMax())};
+  return {least, greatest};
+}
+
+void Epilogue::cheapenRescale(RescaleOp op, MutableArrayRef<int32_t> bias,
+                              ArrayRef<Interval> ranges) {
+  auto match = [&](Value parameter) {
+    return matchPerChannel(parameter, op.getAxis(), op.getInput());
+  };
+  std::optional<TensorData> multiplier = match(op.getMultiplier());
+  std::optional<TensorData> shift = match(op.getShift());
+  std::optional<TensorData> zeroPoint = match(op.getOutputZeroPoint());
+  if (!multiplier || !shift || !zeroPoint)
+    return;
+
+  bool isFloat = op.getRounding() == Rounding::Float;
+  RescalePlan &plan = rescales[op];
+  plan.isBounded =
+      isFloat && llvm::all_of(llvm::enumerate(ranges), [&](auto entry) {
+        int64_t magnitude = std::max(-entry.value().min, entry.value().max);
+        return std::abs(static_cast<float>(magnitude) *
+                        multiplier->getChannelFloat(entry.index())) < (1 << 21);
+      });
+  if (op.getType().getElementTypeBitWidth() > 8 ||
+      !kernel.getHooks().prefersProvenRescale(op.getRounding()))
+    return;
+
+  Interval observed = getObservedRange(op);
+  SmallVector<ProvenRescale> forms;
+  for (int64_t c = 0; c < shape.getChannels(); ++c) {
+    int64_t zero = zeroPoint->getChannelInt(c);
+    Interval results{observed.min - zero, observed.max - zero};
+    std::optional<ProvenRescale> form =
+        isFloat
+            ? proveFloatChannel(multiplier->getChannelFloat(c), ranges[c],
+                                results)
+            : proveIntegerChannel(op.getRounding(),
+                                  multiplier->getChannelInt(c),
+                                  shift->getChannelInt(c), ranges[c], results);
+    if (!form || !llvm::isInt<30>(form->resultOffset + zero))
+      return;
+    form->resultOffset += static_cast<int32_t>(zero);
+    forms.push_back(*form);
+  }
+
+  auto collect = [&](auto ProvenRescale::*field) {
+    return createChannelOperand(llvm::map_to_vector(
+        forms, [&](auto &form) { return static_cast<int32_t>(form.*field); }));
+  };
+  ProvenOperands &proven = plan.proven.emplace();
+  proven.multiplier = collect(&ProvenRescale::multiplier);
+  proven.shift = collect(&ProvenRescale::shift);
+  proven.resultOffset = collect(&ProvenRescale::resultOffset);
+  if (llvm::any_of(forms, [](auto &form) { return form.threshold != 0; }))
+    proven.threshold = collect(&ProvenRescale::threshold);
+  for (auto [sum, form] : llvm::zip_equal(bias, forms))
+    sum = static_cast<int32_t>(int64_t{sum} + form.inputOffset);
+}
+
+//===----------------------------------------------------------------------===//
+// Emission
+//===----------------------------------------------------------------------===//
+
+Value Epilogue::emitProvenRescale(ProvenOperands &proven, Value input) {
+  Value high =
+      kernel.getHooks().multiplyHigh(b, input, load(proven.multiplier));
+  if (proven.threshold)
+    high = b.add(high, b.convert(b.isLess(input, load(*proven.threshold)),
+                                 b.getI32Type()));
+  high = b.emit<arith::ShRSIOp>(high, load(proven.shift));
+  return b.add(high, load(proven.resultOffset));
+}
+
+Value Epilogue::emitWideRescale(RescaleOp op, Value input) {
+  Type i64 = b.getI64Type();
+  Value product = b.convert(input, i64);
+  product = b.mul(product, b.convert(get(op.getMultiplierMutable()), i64));
+  Value shift = b.convert(get(op.getShiftMutable()), i64);
+  if (op.getRounding() != Rounding::Floor) {
+    Value half =
+        b.shiftRight(b.emit<arith::ShLIOp>(b.like(shift, 1), shift), 1);
+    if (op.getRounding() == Rounding::Away)
+      half = b.add(half, b.shiftRight(product, 63));
+    product = b.add(product, half);
+  }
+  return b.emit<arith::ShRSIOp>(product, shift);
+}
+
+Value Epilogue::emitRescale(RescaleOp op) {
+  RescalePlan &plan = rescales[op];
+  Type type = op.getType().getElementType();
+  Value input = get(op.getInputMutable());
+  if (plan.proven)
+    return kernel.getHooks().narrow(b, emitProvenRescale(*plan.proven, input),
+                                    nullptr, type);
+
+  Type inputType = getElementTypeOrSelf(op.getInput());
+  Type work = inputType.isInteger(64) ? b.getI64Type() : b.getI32Type();
+  input = b.convert(input, work, inputType.isUnsignedInteger());
+  if (plan.hasInputOffset && op.getInputZeroPoint())
+    input = b.sub(input, b.convert(get(op.getInputZeroPointMutable()), work));
+
+  auto loadIfAny = [&](std::optional<Operand> &operand) {
+    return operand ? load(*operand) : Value();
+  };
+  Value product;
+  if (op.getRounding() == Rounding::Float) {
+    Value multiplier = get(op.getMultiplierMutable());
+    product = b.emit<arith::MulFOp>(
+        b.emit<arith::SIToFPOp>(multiplier.getType(), input), multiplier);
+  } else if (op.getRounding() == Rounding::Twice) {
+    product = kernel.getHooks().rescaleTwice(
+        b, input,
+        {get(op.getMultiplierMutable()), loadIfAny(plan.leftShift),
+         loadIfAny(plan.rightShift), loadIfAny(plan.remainderMask)});
+  } else {
+    product = emitWideRescale(op, input);
+  }
+  return emitSaturation(product, op.getOutputZeroPointMutable(), type,
+                        plan.isBounded);
+}
+
+/// Whether a zero point lies within `type`, as one given at run time must.
+static bool isWithin(MutableOperandRange zeroPoint, Type type) {
+  std::optional<TensorData> data =
+      zeroPoint.empty() ? std::nullopt : matchConstant(zeroPoint[0].get());
+  auto [least, greatest] = getIntegerRange(type);
+  for (int64_t i = 0; data && i < data->size(); ++i)
+    if (data->getInt(i) < least || data->getInt(i) > greatest)
+      return false;
+  return true;
+}
+
+/// Rounds floats to i64, saturating; NaN gives the minimum.
+static Value roundToWide(VectorBuilder &b, Value input) {
+  auto compare = [&](arith::CmpFPredicate predicate, double bound) {
+    return b.emit<arith::CmpFOp>(predicate, input,
+                                 b.floatConstant(input.getType(), bound));
+  };
+  auto type = VectorType::get(getLanes(input), b.getI64Type());
+  Value wide = b.emit<arith::FPToSIOp>(type, b.emit<math::RoundEvenOp>(input));
+  Value isHigh = compare(arith::CmpFPredicate::OGE, 0x1p63);
+  wide = b.select(isHigh, b.like(wide, INT64_MAX), wide);
+  Value isLow = compare(arith::CmpFPredicate::ULE, -0x1p63);
+  return b.select(isLow, b.like(wide, INT64_MIN), wide);
+}
+
+Value Epilogue::emitSaturation(Value input, MutableOperandRange zeroPoint,
+                               Type type, bool isBounded) {
+  Value zero = !zeroPoint.empty() && matchUniformInt(zeroPoint[0].get()) != 0
+                   ? get(zeroPoint)
+                   : Value();
+  Type from = getElementTypeOrSelf(input);
+  if (from == type && !zero)
+    return input;
+  if (type.getIntOrFloatBitWidth() <= 16 && !from.isInteger(64) &&
+      isWithin(zeroPoint, type)) {
+    if (from.isF32())
+      input = kernel.getHooks().roundToInt(b, input, isBounded);
+    return kernel.getHooks().narrow(b, input, zero, type);
+  }
+
+  input =
+      from.isF32() ? roundToWide(b, input) : b.convert(input, b.getI64Type());
+  if (zero)
+    input = b.intrinsic("llvm.sadd.sat", input.getType(),
+                        {input, b.convert(zero, b.getI64Type())});
+  auto [least, greatest] = getIntegerRange(type);
+  Value low = b.like(input, least);
+  return b.convert(b.clamp(input, low, b.like(input, greatest)),
+                   getSignless(type));
+}

@@ -1,0 +1,158 @@
+//===- Kernel.cpp - A kernel under construction ---------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Kernel.h"
+
+#include "QNN/Conversion/Common/KernelABI.h"
+#include "QNN/Dialect/QNN/IR/TensorUtils.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+using namespace mlir;
+using namespace mlir::qnn;
+using namespace mlir::qnn::tuned;
+
+func::FuncOp KernelLibrary::insert(OwningOpRef<func::FuncOp> function) {
+  SmallVector<func::FuncOp> &similar =
+      functionsByAttributes[(*function)->getAttrDictionary()];
+  for (func::FuncOp other : similar)
+    if (OperationEquivalence::isRegionEquivalentTo(
+            &other.getBody(), &function->getBody(),
+            OperationEquivalence::IgnoreLocations))
+      return other;
+  function->setName(("kernel" + Twine(count++)).str());
+  similar.push_back(function.release());
+  symbols.insert(similar.back());
+  return similar.back();
+}
+
+static MemRefType getBufferType(Type tensorType) {
+  auto type = cast<RankedTensorType>(getSignless(tensorType));
+  return MemRefType::get(type.getShape(), type.getElementType());
+}
+
+Kernel::Kernel(Operation *op, const TargetHooks &hooks)
+    : op(op), hooks(hooks), builder(op->getLoc(), op->getContext()) {
+  // The sizes of the constants and the scratch are set at the end.
+  Type bytes = MemRefType::get(ShapedType::kDynamic, builder.getI8Type());
+  function = func::FuncOp::create(
+      op->getLoc(), "kernel",
+      builder.getFunctionType({bytes, getBufferType(op->getResultTypes()[0]),
+                               bytes, builder.getI32Type(),
+                               builder.getI32Type()},
+                              {}));
+  function->setPrivate();
+  Block *entry = function->addEntryBlock();
+  builder.setInsertionPointToStart(entry);
+  constantsArgument = entry->getArgument(0);
+  output = flatten(entry->getArgument(1));
+  scratchArgument = entry->getArgument(2);
+}
+
+Array Kernel::flatten(Value memref) {
+  OpBuilder::InsertionGuard guard(builder);
+  builder.setInsertionPointToStart(&function->front());
+  auto type = cast<MemRefType>(memref.getType());
+  int64_t size = type.getNumElements();
+  return {builder.emit<memref::ReinterpretCastOp>(
+              MemRefType::get(size, type.getElementType()), memref, 0,
+              ArrayRef<int64_t>{size}, ArrayRef<int64_t>{1}),
+          type.getElementType()};
+}
+
+Array Kernel::addInput(Value tensor) {
+  auto [entry, isNew] = inputs.try_emplace(tensor);
+  if (isNew)
+    entry->second = flatten(function->front().insertArgument(
+        inputs.size() - 1, getBufferType(tensor.getType()), op->getLoc()));
+  return entry->second;
+}
+
+Array Kernel::addBytes(Type element, ArrayRef<char> bytes) {
+  int64_t start = roundUp(static_cast<int64_t>(constants.size()),
+                          getMachine().getVectorBytes());
+  constants.resize(start);
+  constants.insert(constants.end(), bytes.begin(), bytes.end());
+  return {constantsArgument, getSignless(element), start};
+}
+
+Array Kernel::addConstant(const TensorData &data) {
+  return addBytes(data.getElementType(), data.getBytes());
+}
+
+Array Kernel::addScratch(Type element, int64_t count) {
+  int64_t start = scratchBytes;
+  scratchBytes +=
+      roundUp(count * getElementBytes(element), kernel_abi::kAlignment);
+  return {scratchArgument, element, start};
+}
+
+std::pair<Index, Index> Kernel::defineTasks(int64_t count) {
+  taskCount = count;
+  if (count == 1)
+    return {0, 1};
+  auto getBound = [&](unsigned position) {
+    return Index(builder.emit<arith::IndexCastUIOp>(
+        builder.getIndexType(),
+        function->getArgument(scratchArgument.getArgNumber() + position)));
+  };
+  return {getBound(1), getBound(2)};
+}
+
+Value Kernel::createCall(func::FuncOp callee) {
+  builder.setInsertionPoint(op);
+  Location loc = op->getLoc();
+  SmallVector<Value> operands(inputs.keys());
+  if (!constants.empty())
+    operands.push_back(createConstant(
+        builder, loc,
+        TensorData::of<char>(static_cast<int64_t>(constants.size()),
+                             builder.getI8Type(), constants)));
+  for (Value &operand : operands) {
+    MemRefType type = getBufferType(operand.getType());
+    operand = builder.emit<bufferization::ToBufferOp>(
+        type, createBitcast(builder, loc, operand, type.getElementType()),
+        /*read_only=*/true);
+  }
+
+  auto resultType = cast<RankedTensorType>(op->getResultTypes()[0]);
+  Value result = builder.emit<memref::AllocOp>(getBufferType(resultType));
+  operands.push_back(result);
+  operands.push_back(builder.emit<memref::AllocOp>(
+      cast<MemRefType>(callee.getArgumentTypes()[operands.size()])));
+  operands.push_back(builder.constant(builder.getI32Type(), 0));
+  operands.push_back(builder.constant(builder.getI32Type(), taskCount));
+  func::CallOp::create(builder, loc, callee, operands);
+
+  result = builder.emit<bufferization::ToTensorOp>(
+      getSignless(resultType), result, /*restrict=*/true, /*writable=*/true);
+  return createBitcast(builder, loc, result, resultType.getElementType());
+}
+
+void Kernel::finish(KernelLibrary &library, const KernelSummary &summary) {
+  func::ReturnOp::create(builder, op->getLoc());
+  Block &entry = function->front();
+  constantsArgument.setType(MemRefType::get(
+      static_cast<int64_t>(constants.size()), builder.getI8Type()));
+  if (constants.empty())
+    entry.eraseArgument(constantsArgument.getArgNumber());
+  scratchArgument.setType(
+      MemRefType::get(std::max<int64_t>(scratchBytes, 1), builder.getI8Type()));
+  function->setType(builder.getFunctionType(entry.getArgumentTypes(), {}));
+
+  auto setCount = [&](StringRef name, int64_t value) {
+    (*function)->setAttr(name, builder.getI64IntegerAttr(value));
+  };
+  (*function)->setAttr(kernel_abi::kKernelAttr,
+                       builder.getStringAttr(summary.description));
+  setCount(kernel_abi::kMacsAttr, summary.multiplyAccumulates);
+  setCount(kernel_abi::kTasksAttr, taskCount);
+  setCount(kernel_abi::kCostAttr, static_cast<int64_t>(summary.cycles));
+
+  op->getResult(0).replaceAllUsesWith(
+      createCall(library.insert(std::move(function))));
+  op->erase();
+}

@@ -1,0 +1,126 @@
+//===- Operand.cpp - Broadcast inputs of an epilogue ----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Operand.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+using namespace mlir;
+using namespace mlir::qnn;
+using namespace mlir::qnn::tuned;
+
+int64_t tuned::countLanes(Chunk chunk) {
+  int64_t lanes = 0;
+  for (const Segment &segment : chunk)
+    lanes += segment.lanes;
+  return lanes;
+}
+
+TensorData tuned::repeatChannels(const TensorData &data,
+                                 const Machine &machine) {
+  TensorData repeated = TensorData::zeros(RankedTensorType::get(
+      data.size() + machine.getVectorBytes(), data.getElementType()));
+  for (auto [i, byte] : llvm::enumerate(repeated.getMutableBytes()))
+    byte = data.getBytes()[i % data.getBytes().size()];
+  return repeated;
+}
+
+Operand::Operand(Value source, ArrayRef<int64_t> sizes,
+                 SmallVector<int64_t> strides)
+    : value(source), data(matchConstant(source).value_or(TensorData())),
+      strides(std::move(strides)) {
+  classify(sizes);
+}
+
+Operand::Operand(TensorData source, ArrayRef<int64_t> sizes,
+                 SmallVector<int64_t> strides)
+    : data(std::move(source)), strides(std::move(strides)) {
+  classify(sizes);
+}
+
+void Operand::classify(ArrayRef<int64_t> sizes) {
+  isUniform = isFull = true;
+  for (auto [size, stride, dense] :
+       llvm::zip_equal(sizes, strides, computeStrides(sizes))) {
+    if (size == 1)
+      stride = 0;
+    isUniform &= stride == 0;
+    isFull &= size == 1 || stride == dense;
+  }
+  if (data) {
+    size_t step = getElementBytes(data.getElementType());
+    isUniform |=
+        data.getBytes().drop_front(step) == data.getBytes().drop_back(step);
+  }
+}
+
+bool Operand::isRegularAlong(ArrayRef<int64_t> sizes, size_t count) const {
+  bool isBroadcast = true, isDense = true;
+  int64_t dense = 1;
+  for (size_t i = sizes.size(); i-- > sizes.size() - count; dense *= sizes[i]) {
+    isBroadcast &= strides[i] == 0;
+    isDense &= sizes[i] == 1 || strides[i] == dense;
+  }
+  return isUniform || isBroadcast || isDense;
+}
+
+bool Operand::isConstantPerChannel(const ResultShape &shape) const {
+  return data && data.size() == shape.getChannels() &&
+         llvm::all_of(ArrayRef(strides).drop_back(shape.channelDimensions),
+                      [](int64_t stride) { return stride == 0; });
+}
+
+bool Operand::canSpanRows(const ResultShape &shape) const {
+  return isUniform || isFull || isConstantPerChannel(shape);
+}
+
+void Operand::place(Kernel &kernel, const ResultShape &shape) {
+  if (array)
+    return;
+  if (!data)
+    array = kernel.addInput(value);
+  else if (!isFull && isConstantPerChannel(shape))
+    array = kernel.addConstant(repeatChannels(data, kernel.getMachine()));
+  else
+    array = kernel.addConstant(data);
+}
+
+static Value createFirstElement(VectorBuilder &b, const TensorData &data,
+                                int64_t lanes) {
+  Type element = data.getElementType();
+  unsigned bits = element.getIntOrFloatBitWidth();
+  TensorData integers =
+      data.viewAs(data.getType().clone(b.getIntegerType(bits)));
+  Value vector = b.constant(VectorType::get(lanes, b.getIntegerType(bits)),
+                            integers.getInt(0));
+  return isa<FloatType>(element) ? b.bitcast(vector, element) : vector;
+}
+
+Value Operand::load(Kernel &kernel, const ResultShape &shape, Chunk chunk) {
+  VectorBuilder &b = kernel.getBuilder();
+  if (isUniform && data)
+    return createFirstElement(b, data, countLanes(chunk));
+  place(kernel, shape);
+  if (isUniform)
+    return b.splat(b.loadScalar(array, 0), countLanes(chunk));
+
+  ArrayRef<int64_t> all = strides;
+  bool followsChannels = llvm::any_of(all.take_back(shape.channelDimensions),
+                                      [](int64_t step) { return step != 0; });
+  SmallVector<Value> parts;
+  for (const Segment &segment : chunk) {
+    if (isFull) {
+      parts.push_back(b.load(array, segment.offset, segment.lanes));
+      continue;
+    }
+    Index row = b.restride(segment.row, shape.getRowSizes(),
+                           all.drop_back(shape.channelDimensions));
+    parts.push_back(followsChannels
+                        ? b.load(array, row + segment.channel, segment.lanes)
+                        : b.splat(b.loadScalar(array, row), segment.lanes));
+  }
+  return b.concat(parts);
+}

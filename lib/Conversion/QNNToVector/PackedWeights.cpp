@@ -1,0 +1,227 @@
+//===- PackedWeights.cpp - Weights in the order of use --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "PackedWeights.h"
+
+#include "QNN/Dialect/QNN/IR/TensorUtils.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+using namespace mlir;
+using namespace mlir::qnn;
+using namespace mlir::qnn::tuned;
+
+/// Offsets of taps may be negative, so padding needs a mark of its own.
+static constexpr int32_t kPadding = INT32_MIN;
+
+SmallVector<int64_t> tuned::getColumnChannels(const Contraction &c,
+                                              const MatrixPlan &plan,
+                                              const Machine &machine) {
+  SmallVector<int64_t> channels;
+  for (int64_t group = 0; group < c.groups; ++group) {
+    for (int64_t block = 0; block < plan.blocks; ++block) {
+      int64_t first = group * c.outputChannels +
+                      std::min(block * plan.blockChannels,
+                               c.outputChannels - plan.blockChannels);
+      for (int64_t i = 0; i < plan.vectors * machine.lanes; ++i)
+        channels.push_back(i < plan.blockChannels ? first + i : -1);
+    }
+  }
+  return channels;
+}
+
+/// For each element that the steps read, its offset within a column's weights.
+static SmallVector<int32_t> getTapOffsets(const Contraction &c,
+                                          const MatrixPlan &plan) {
+  SmallVector<int32_t> offsets;
+  int64_t tapsPerRun = c.x.taps / plan.runs;
+  for (int64_t row = 0; row < plan.tapRows; ++row) {
+    for (int64_t run = 0; run < plan.runs; ++run) {
+      for (int64_t i = 0; i < plan.runSteps * plan.dot.getDepth(); ++i) {
+        int64_t tap = i / plan.pixelStride, channel = i % plan.pixelStride;
+        bool isReal = tap < tapsPerRun && channel < c.inputChannels;
+        offsets.push_back(isReal ? static_cast<int32_t>(
+                                       c.getTapOffset(row, run + tap, channel))
+                                 : kPadding);
+      }
+    }
+  }
+  return offsets;
+}
+
+Array tuned::addWindowMask(Kernel &kernel, const Contraction &c,
+                           const MatrixPlan &plan, int64_t value) {
+  SmallVector<int32_t> taps = getTapOffsets(c, plan);
+  int64_t depth = plan.dot.getDepth(),
+          width = kernel.getMachine().lanes * depth;
+  TensorData mask = TensorData::zeros(
+      RankedTensorType::get(plan.getSteps() * width, plan.packedType));
+  for (int64_t i = 0; i < mask.size(); ++i)
+    if (taps[i / width * depth + i % depth] != kPadding)
+      mask.setInt(i, value);
+  return kernel.addConstant(mask);
+}
+
+/// The zero points if that leaves weights that fit, and otherwise what makes
+/// the stored weights signed.
+static SmallVector<int32_t> chooseOffsets(const Contraction &c,
+                                          const MatrixPlan &plan) {
+  int64_t channels = c.groups * c.outputChannels;
+  if (c.isFloat())
+    return SmallVector<int32_t>(channels);
+  unsigned bits = plan.packedType.getIntOrFloatBitWidth();
+  if (!c.weightRanges.empty() &&
+      llvm::all_of(c.weightRanges, [&](Interval range) {
+        return llvm::isIntN(bits, range.min) && llvm::isIntN(bits, range.max);
+      }))
+    return llvm::map_to_vector(llvm::seq(channels), [&](int64_t n) {
+      return static_cast<int32_t>(c.weightZeroPointData.getChannelInt(n));
+    });
+  bool isUnsigned =
+      getTensorType(c.weights).getElementType().isUnsignedInteger(8);
+  return SmallVector<int32_t>(channels, isUnsigned ? 128 : 0);
+}
+
+namespace {
+/// Where each packed weight comes from: `columns[n] + taps[k]`.
+struct Sources {
+  SmallVector<int32_t> columns, taps;
+  /// For each column, what to take from its weights.
+  SmallVector<int32_t> offsets;
+  /// [blocks of all batches and groups, steps, channels, depth].
+  std::array<int64_t, 4> shape;
+};
+} // namespace
+
+static Sources findSources(const Contraction &c, const MatrixPlan &plan,
+                           const Machine &machine, ArrayRef<int32_t> offsets) {
+  Sources sources;
+  sources.taps = getTapOffsets(c, plan);
+  int64_t batchSize = c.groups * c.outputChannels * c.getReductionLength();
+  for (int64_t batch = 0; batch < c.getWeightBatches(); ++batch) {
+    for (int64_t n : getColumnChannels(c, plan, machine)) {
+      int64_t first =
+          batch * batchSize +
+          c.getColumnOffset(n / c.outputChannels, n % c.outputChannels);
+      sources.columns.push_back(n < 0 ? kPadding : static_cast<int32_t>(first));
+      sources.offsets.push_back(n < 0 ? 0 : offsets[n]);
+    }
+  }
+  sources.shape = {c.getWeightBatches() * c.groups * plan.blocks,
+                   plan.getSteps(), plan.vectors * machine.lanes,
+                   plan.dot.getDepth()};
+  return sources;
+}
+
+static TensorData packConstant(const TensorData &weights,
+                               const Sources &sources, Type type,
+                               MutableArrayRef<int32_t> sums) {
+  TensorData packed =
+      TensorData::zeros(RankedTensorType::get(sources.shape, type));
+  auto [blocks, steps, width, depth] = sources.shape;
+  bool isFloat = type.isF32();
+  for (int64_t n = 0; n < blocks * width; ++n) {
+    if (sources.columns[n] == kPadding)
+      continue;
+    int64_t sum = 0;
+    for (int64_t step = 0; step < steps; ++step) {
+      int64_t first = ((n / width * steps + step) * width + n % width) * depth;
+      for (int64_t i = 0; i < depth; ++i) {
+        int32_t tap = sources.taps[step * depth + i];
+        if (tap == kPadding)
+          continue;
+        if (isFloat) {
+          packed.setFloat(first + i,
+                          weights.getFloat(sources.columns[n] + tap));
+          continue;
+        }
+        int64_t weight =
+            weights.getInt(sources.columns[n] + tap) - sources.offsets[n];
+        packed.setInt(first + i, weight);
+        sum += weight;
+      }
+    }
+    sums[n] = static_cast<int32_t>(sum);
+  }
+  return packed;
+}
+
+/// Emits the same packing as a gather.
+static Value packAtRunTime(VectorBuilder &b, Value weights,
+                           const Sources &sources, Type type) {
+  Location loc = b.getLoc();
+  auto [blocks, steps, width, depth] = sources.shape;
+  RankedTensorType stored = getTensorType(weights);
+  Value flat = createReshape(b, loc, weights, stored.getNumElements());
+  flat = createBitcast(b, loc, flat, getSignless(stored.getElementType()));
+  auto createTable = [&](ArrayRef<int64_t> shape, ArrayRef<int32_t> values) {
+    return createConstant(b, loc,
+                          TensorData::of(shape, b.getI32Type(), values));
+  };
+  Value columns = createTable({blocks, 1, width, 1}, sources.columns);
+  Value taps = createTable({1, steps, 1, depth}, sources.taps);
+  bool isPadded = llvm::is_contained(sources.taps, kPadding);
+  return createElementwise(
+      b, loc, type, {columns, taps},
+      [&](OpBuilder &nested, Location, ValueRange at) {
+        VectorBuilder body(loc, nested);
+        auto isReal = [&](Value offset) {
+          return body.isLess(body.like(offset, kPadding), offset);
+        };
+        // The results of padding columns are never stored, so any weight does.
+        Value column = body.select(isReal(at[0]), at[0],
+                                   body.like(at[0], sources.columns.front()));
+        Value tap = isPadded
+                        ? body.select(isReal(at[1]), at[1], body.like(at[1], 0))
+                        : at[1];
+        Value weight = body.emit<tensor::ExtractOp>(
+            flat, body.emit<arith::IndexCastOp>(body.getIndexType(),
+                                                body.add(column, tap)));
+        if (stored.getElementType().isUnsignedInteger())
+          weight = body.emit<arith::XOrIOp>(weight, body.like(weight, 128));
+        weight = body.convert(weight, type);
+        return isPadded
+                   ? body.select(isReal(at[1]), weight, body.like(weight, 0))
+                   : weight;
+      });
+}
+
+static Value sumAtRunTime(VectorBuilder &b, Value packed) {
+  ArrayRef<int64_t> shape = getTensorType(packed).getShape();
+  Value zeros =
+      b.emit<tensor::EmptyOp>(ArrayRef{shape[0], shape[2]}, b.getI32Type());
+  zeros = linalg::FillOp::create(b, b.constant(b.getI32Type(), 0), zeros)
+              .getResult(0);
+  auto accumulate = [](OpBuilder &nested, Location loc, ValueRange values) {
+    VectorBuilder body(loc, nested);
+    linalg::YieldOp::create(
+        body, body.add(values[1], body.convert(values[0], body.getI32Type())));
+  };
+  return linalg::ReduceOp::create(b, packed, zeros, ArrayRef<int64_t>{1, 3},
+                                  accumulate)
+      .getResult(0);
+}
+
+PackedWeights::PackedWeights(Kernel &kernel, const Contraction &c,
+                             const MatrixPlan &plan)
+    : offsets(chooseOffsets(c, plan)) {
+  Sources sources = findSources(c, plan, kernel.getMachine(), offsets);
+  bool needsSums = !c.isFloat() && c.weightSums.empty();
+  if (c.weightData) {
+    SmallVector<int32_t> totals(sources.columns.size());
+    weights = kernel.addConstant(
+        packConstant(c.weightData, sources, plan.packedType, totals));
+    if (needsSums)
+      sums =
+          kernel.addConstant<int32_t>(kernel.getBuilder().getI32Type(), totals);
+    return;
+  }
+  VectorBuilder outside = kernel.getCallerBuilder();
+  Value packed = packAtRunTime(outside, c.weights, sources, plan.packedType);
+  weights = kernel.addInput(packed);
+  if (needsSums)
+    sums = kernel.addInput(sumAtRunTime(outside, packed));
+}

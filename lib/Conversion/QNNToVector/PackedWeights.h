@@ -1,0 +1,40 @@
+//===- PackedWeights.h - Weights in the order of use ----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef QNN_LIB_CONVERSION_QNNTOVECTOR_PACKEDWEIGHTS_H
+#define QNN_LIB_CONVERSION_QNNTOVECTOR_PACKEDWEIGHTS_H
+
+#include "MatrixPlan.h"
+
+namespace mlir::qnn::tuned {
+
+/// A contraction's weights as [batch][group][block][step][channel][depth], with
+/// zeros for padding. Constants are packed now, other weights at run time.
+struct PackedWeights {
+  PackedWeights(Kernel &kernel, const Contraction &contraction,
+                const MatrixPlan &plan);
+
+  Array weights;
+  /// What was taken from each output channel's stored weights to make them fit.
+  SmallVector<int32_t> offsets;
+  /// The sums of the packed weights, as [batch][group][block][channel]. Null
+  /// when `Contraction::weightSums` has them.
+  Array sums;
+};
+
+/// The output channel, counted over all groups, of each column of the packed
+/// weights of one batch; -1 for padding.
+SmallVector<int64_t> getColumnChannels(const Contraction &contraction,
+                                       const MatrixPlan &plan,
+                                       const Machine &machine);
+
+/// One register for each step: `value` where a window has an element, else 0.
+Array addWindowMask(Kernel &kernel, const Contraction &contraction,
+                    const MatrixPlan &plan, int64_t value);
+
+} // namespace mlir::qnn::tuned
+
+#endif // QNN_LIB_CONVERSION_QNNTOVECTOR_PACKEDWEIGHTS_H

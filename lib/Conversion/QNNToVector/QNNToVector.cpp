@@ -1,0 +1,115 @@
+//===- QNNToVector.cpp - The tuned lowering -------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "QNN/Conversion/QNNToVector/Passes.h"
+
+#include "Skeletons.h"
+
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+namespace mlir::qnn {
+#define GEN_PASS_DEF_CONVERTQNNTOVECTORPASS
+#include "QNN/Conversion/QNNToVector/Passes.h.inc"
+} // namespace mlir::qnn
+
+using namespace mlir;
+using namespace mlir::qnn;
+using namespace mlir::qnn::tuned;
+
+static Operation *findAnchor(FusedOp fused) {
+  for (Operation &op : fused.getRegion().front())
+    if (isa<Conv2DOp, Conv2DTransposeOp, DenseOp, BatchMatMulOp, MaxPoolOp,
+            SumPoolOp>(op))
+      return &op;
+  return nullptr;
+}
+
+/// Replaces `fused` by a kernel, or says why not and changes nothing.
+static llvm::Error convert(FusedOp fused, const TargetHooks &hooks,
+                           KernelLibrary &library) {
+  Operation *anchor = findAnchor(fused);
+  if (std::optional<std::string> obstacle =
+          Epilogue::findObstacle(fused, anchor))
+    return llvm::createStringError(*obstacle);
+
+  std::optional<Contraction> contraction;
+  if (isa_and_present<MaxPoolOp, SumPoolOp>(anchor)) {
+    auto maxPool = dyn_cast<MaxPoolOp>(anchor);
+    if ((maxPool ? maxPool.getLayout() : cast<SumPoolOp>(anchor).getLayout()) !=
+        "NHWC")
+      return llvm::createStringError("its layout is not NHWC");
+  } else if (anchor) {
+    if (llvm::Error error = Contraction::describe(anchor).moveInto(contraction))
+      return error;
+  }
+
+  Kernel kernel(fused, hooks);
+  Epilogue epilogue(kernel, fused, anchor);
+  KernelSummary summary;
+  if (contraction && isDepthwise(*contraction, epilogue))
+    summary = emitDepthwiseKernel(kernel, *contraction, epilogue);
+  else if (contraction)
+    summary = emitMatrixKernel(kernel, *contraction, epilogue);
+  else if (anchor)
+    summary = emitPoolKernel(kernel, anchor, epilogue);
+  else
+    summary = emitElementwiseKernel(kernel, epilogue);
+  kernel.finish(library, summary);
+  return llvm::Error::success();
+}
+
+static void inlineBody(RewriterBase &rewriter, FusedOp fused) {
+  Block &body = fused.getRegion().front();
+  Operation *yield = body.getTerminator();
+  rewriter.inlineBlockBefore(&body, fused);
+  rewriter.replaceOp(fused, yield->getOperands());
+  rewriter.eraseOp(yield);
+}
+
+namespace {
+struct ConvertQNNToVectorPass
+    : qnn::impl::ConvertQNNToVectorPassBase<ConvertQNNToVectorPass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    llvm::Expected<Target> parsed = Target::parse(target);
+    if (!parsed) {
+      module.emitError(llvm::toString(parsed.takeError()));
+      return signalPassFailure();
+    }
+    std::unique_ptr<TargetHooks> hooks =
+        TargetHooks::create(*parsed, emulateDot);
+
+    SmallVector<FusedOp> regions;
+    module.walk([&](FusedOp fused) { regions.push_back(fused); });
+    llvm::MapVector<Operation *, std::unique_ptr<KernelLibrary>> libraries;
+    IRRewriter rewriter(&getContext());
+    for (FusedOp fused : regions) {
+      Operation *symbolTable = SymbolTable::getNearestSymbolTable(fused);
+      std::unique_ptr<KernelLibrary> &library = libraries[symbolTable];
+      if (!library)
+        library = std::make_unique<KernelLibrary>(symbolTable);
+      if (llvm::Error error = convert(fused, *hooks, *library)) {
+        std::string reason = llvm::toString(std::move(error));
+        if (remarks)
+          emitRemark(fused.getLoc()) << "no tuned kernel: " << reason;
+        inlineBody(rewriter, fused);
+      }
+    }
+    // The unpacked weights and the parameters are left without users.
+    module.walk([](ConstantOp constant) {
+      if (constant.use_empty())
+        constant.erase();
+    });
+  }
+};
+} // namespace

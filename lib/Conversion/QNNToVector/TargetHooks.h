@@ -1,0 +1,127 @@
+//===- TargetHooks.h - What a target supplies -----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef QNN_LIB_CONVERSION_QNNTOVECTOR_TARGETHOOKS_H
+#define QNN_LIB_CONVERSION_QNNTOVECTOR_TARGETHOOKS_H
+
+#include "VectorBuilder.h"
+
+#include "QNN/Dialect/QNN/IR/QNN.h"
+#include "QNN/Support/Target.h"
+
+#include <memory>
+
+namespace mlir::qnn::tuned {
+
+/// The figures from which the skeletons choose their tiles.
+struct Machine {
+  /// The 32-bit lanes of a vector register, and the number of such registers.
+  int64_t lanes = 4;
+  int64_t registers = 16;
+  double opsPerCycle = 2;
+  double loadsPerCycle = 2;
+  int64_t firstCacheBytes = 32 << 10;
+  double secondCacheBytesPerCycle = 24;
+  /// Whether a 32-bit scalar may be loaded from any address.
+  bool hasUnalignedScalars = false;
+
+  int64_t getVectorBytes() const { return 4 * lanes; }
+};
+
+/// An instruction that adds, to each 32-bit lane, the products of the
+/// activations and weights that lie in that lane.
+struct Dot {
+  std::string name;
+  /// i8, ui8, i16 or f32. The weights have the same width, and are signed.
+  Type activation;
+  /// Cycles between two independent dots, and between two dependent ones.
+  double cycles = 1;
+  double latency = 4;
+  /// Registers that it needs beside its operands.
+  int64_t temporaries = 0;
+
+  int64_t getDepth() const { return 32 / activation.getIntOrFloatBitWidth(); }
+  bool isFloat() const { return activation.isF32(); }
+  Type getOperandType() const;
+  Type getAccumulatorType() const;
+};
+
+/// The constants of a `qnn.rescale twice`, as i32 vectors.
+struct TwiceConstants {
+  Value multiplier;
+  /// Null when no lane shifts that way.
+  Value leftShift;
+  Value rightShift;
+  /// `2^rightShift - 1`.
+  Value remainderMask;
+};
+
+/// The small steps in which targets differ. The defaults are plain vector code
+/// that is right on any target. Vectors may have any number of lanes unless a
+/// hook says otherwise.
+class TargetHooks {
+public:
+  /// With `emulateDot`, `dot` keeps its default, which is its definition.
+  static std::unique_ptr<TargetHooks> create(const Target &target,
+                                             bool emulateDot);
+
+  explicit TargetHooks(Machine machine = {}) : machine(machine) {}
+  virtual ~TargetHooks() = default;
+
+  const Machine &getMachine() const { return machine; }
+
+  /// The dot for activations of type `input`: 8 or 16 bits, or f32.
+  virtual Dot getDot(Type input) const;
+
+  /// All three are one register.
+  virtual Value dot(VectorBuilder &b, const Dot &dot, Value accumulator,
+                    Value activations, Value weights) const;
+
+  /// Lane `i * rows.size() + j` of the result is lane `i` of `rows[j]`.
+  virtual Value interleave(VectorBuilder &b, ArrayRef<Value> rows) const;
+
+  /// Whether a `ProvenRescale` is cheaper than this rounding's own formula.
+  virtual bool prefersProvenRescale(Rounding rounding) const;
+
+  /// The upper half of the unsigned products of i32 lanes.
+  virtual Value multiplyHigh(VectorBuilder &b, Value lhs, Value rhs) const;
+
+  /// `(lhs * rhs + 2^30) >> 31` for i32 lanes, with `rhs` not negative.
+  virtual Value multiplyHighRounded(VectorBuilder &b, Value lhs,
+                                    Value rhs) const;
+
+  virtual Value rescaleTwice(VectorBuilder &b, Value input,
+                             const TwiceConstants &constants) const;
+
+  /// Rounds f32 to i32, ties to even. Beyond 2^22 in magnitude, any result that
+  /// large with the right sign will do; NaN counts as negative. With
+  /// `isBounded`, neither occurs.
+  virtual Value roundToInt(VectorBuilder &b, Value input, bool isBounded) const;
+
+  /// Saturates the sum of i32 `input` and `zeroPoint` to `type`, which has at
+  /// most 16 bits. The zero point is null, or lies within `type`.
+  virtual Value narrow(VectorBuilder &b, Value input, Value zeroPoint,
+                       Type type) const;
+
+  /// Looks up unsigned `indices` in a table with an entry for each.
+  virtual Value lookup(VectorBuilder &b, Value indices,
+                       const Array &table) const;
+
+  /// Stores `count` lanes of `vector` from `first` on, and no other byte.
+  virtual void storeLanes(VectorBuilder &b, const Array &array,
+                          const Index &index, Value vector, int64_t first,
+                          int64_t count) const;
+
+protected:
+  Machine machine;
+};
+
+std::unique_ptr<TargetHooks> createX86Hooks(const Target &target,
+                                            bool emulateDot);
+
+} // namespace mlir::qnn::tuned
+
+#endif // QNN_LIB_CONVERSION_QNNTOVECTOR_TARGETHOOKS_H
