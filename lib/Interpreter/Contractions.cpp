@@ -1,0 +1,210 @@
+//===- Contractions.cpp - Convolutions and matrix products ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "QNNOps.h"
+
+using namespace mlir;
+using namespace mlir::qnn;
+using namespace mlir::qnn::interpreter;
+
+/// Calls `body` with a value of the type in which `result` is summed. Integers
+/// are unsigned there, so that they wrap.
+template <typename Body>
+static void withAccumulatorType(const TensorData &result, Body body) {
+  if (result.getElementType().isF32())
+    body(float{});
+  else if (result.getElementType().isInteger(32))
+    body(uint32_t{});
+  else
+    body(uint64_t{});
+}
+
+namespace {
+/// An operand without its zero point, as rows along the reduced dimension.
+template <typename T>
+class Rows {
+public:
+  /// Reads `data` in the order of `shape` through `elements`. `channels` gives
+  /// the zero point's index at each position.
+  Rows(const TensorData &data, const TensorData &zeroPoint,
+       ArrayRef<int64_t> shape, const View &elements, const View &channels)
+      : length(shape.back()) {
+    values.reserve(data.size());
+    forEachPosition(shape.drop_back(), [&](ArrayRef<int64_t> row) {
+      int64_t index = elements.locate(row);
+      int64_t channel = channels.locate(row);
+      for (int64_t k = 0; k < length; ++k) {
+        if constexpr (std::is_same_v<T, float>)
+          values.push_back(data.getFloat(index));
+        else
+          values.push_back(data.getInt(index) -
+                           getZeroPoint(zeroPoint, channel));
+        index += elements.strides.back();
+        channel += channels.strides.back();
+      }
+    });
+  }
+
+  /// `sum` plus the products of one row of this and one of `other`.
+  T addProducts(T sum, int64_t row, const Rows &other, int64_t otherRow) const {
+    const T *a = values.data() + row * length;
+    const T *b = other.values.data() + otherRow * length;
+    for (int64_t k = 0; k < length; ++k)
+      sum += a[k] * b[k];
+    return sum;
+  }
+
+private:
+  int64_t length;
+  std::vector<T> values;
+};
+} // namespace
+
+//===----------------------------------------------------------------------===//
+// Convolutions
+//===----------------------------------------------------------------------===//
+
+/// The input position that `tap` reads for result position `i`, or -1.
+static int64_t getSource(Conv2DOp op, int axis, int64_t i, int64_t tap) {
+  return i * op.getStrides()[axis] + tap * op.getDilations()[axis] -
+         op.getPadding()[axis];
+}
+
+static int64_t getSource(Conv2DTransposeOp op, int axis, int64_t i,
+                         int64_t tap) {
+  int64_t spread = i + op.getPadding()[axis] - tap * op.getDilations()[axis];
+  int64_t stride = op.getStrides()[axis];
+  return spread % stride == 0 ? spread / stride : -1;
+}
+
+/// The input as [N, H, W, group, channel of the group].
+template <typename T, typename Op>
+static Rows<T> readImage(Op op, const Frame &frame, const Image &image) {
+  auto [batch, height, width, channels] = image.sizes;
+  auto [n, h, w, c] = image.strides;
+  int64_t depth = channels / op.getGroups();
+  return {frame.get(op.getInput()),
+          frame.get(op.getInputZeroPoint()),
+          {batch, height, width, op.getGroups(), depth},
+          {0, {n, h, w, c * depth, c}},
+          {0, {0, 0, 0, depth, 1}}};
+}
+
+/// The weights as [H, W, group, output channel of the group, input channel].
+template <typename T, typename Op>
+static Rows<T> readKernel(Op op, const Frame &frame, ArrayRef<int64_t> shape) {
+  TensorData weights = frame.get(op.getWeights());
+  View dense = View::dense(weights.getShape());
+  auto stride = [&](char name) {
+    return dense.strides[op.getKernelLayout().find(name)];
+  };
+  int64_t groupStride = std::is_same_v<Op, Conv2DOp> ? stride('O') * shape[3]
+                                                     : stride('I') * shape[4];
+  return {weights,
+          frame.get(op.getWeightZeroPoint()),
+          shape,
+          {0, {stride('H'), stride('W'), groupStride, stride('O'), stride('I')}},
+          {0, {0, 0, shape[3], 1, 0}}};
+}
+
+template <typename T, typename Op>
+static void convolve(Op op, const Frame &frame, TensorData &result) {
+  Image input(frame.get(op.getInput()).getShape(), op.getLayout());
+  Image output(result.getShape(), op.getLayout());
+  ArrayRef<int64_t> weightShape = frame.get(op.getWeights()).getShape();
+  int64_t taps[] = {weightShape[op.getKernelLayout().find('H')],
+                    weightShape[op.getKernelLayout().find('W')]};
+  int64_t groups = op.getGroups();
+  int64_t filters = output.sizes[3] / groups;
+  Rows<T> image = readImage<T>(op, frame, input);
+  Rows<T> kernel = readKernel<T>(
+      op, frame, {taps[0], taps[1], groups, filters, input.sizes[3] / groups});
+
+  std::vector<T> sums;
+  auto addTap = [&](ArrayRef<int64_t> at, ArrayRef<int64_t> tap) {
+    int64_t y = getSource(op, 0, at[1], tap[0]);
+    int64_t x = getSource(op, 1, at[2], tap[1]);
+    if (y < 0 || y >= input.sizes[1] || x < 0 || x >= input.sizes[2])
+      return;
+    int64_t pixel = (at[0] * input.sizes[1] + y) * input.sizes[2] + x;
+    int64_t firstFilter = (tap[0] * taps[1] + tap[1]) * output.sizes[3];
+    for (int64_t group = 0; group < groups; ++group)
+      for (int64_t c = group * filters; c < (group + 1) * filters; ++c)
+        sums[c] = image.addProducts(sums[c], pixel * groups + group, kernel,
+                                    firstFilter + c);
+  };
+  forEachPosition(ArrayRef(output.sizes).drop_back(), [&](auto at) {
+    sums.assign(output.sizes[3], 0);
+    forEachPosition(taps, [&](ArrayRef<int64_t> tap) { addTap(at, tap); });
+    for (int64_t c = 0; c < output.sizes[3]; ++c)
+      result.write(output.locate(at[0], at[1], at[2], c), sums[c]);
+  });
+}
+
+void interpreter::compute(Conv2DOp op, const Frame &frame, TensorData &result) {
+  withAccumulatorType(
+      result, [&](auto zero) { convolve<decltype(zero)>(op, frame, result); });
+}
+
+void interpreter::compute(Conv2DTransposeOp op, const Frame &frame,
+                          TensorData &result) {
+  withAccumulatorType(
+      result, [&](auto zero) { convolve<decltype(zero)>(op, frame, result); });
+}
+
+//===----------------------------------------------------------------------===//
+// Matrix products
+//===----------------------------------------------------------------------===//
+
+static ArrayRef<int64_t> getBatch(const TensorData &matrices) {
+  ArrayRef<int64_t> shape = matrices.getShape();
+  return shape.drop_back(std::min<size_t>(shape.size(), 2));
+}
+
+template <typename T, typename Op>
+static void multiply(Op op, const Frame &frame, TensorData &result) {
+  TensorData input = frame.get(op.getInput());
+  TensorData weights = frame.get(op.getWeights());
+  ArrayRef<int64_t> batch = getBatch(result);
+  int64_t depth = input.getShape().back();
+  int64_t columns = result.getShape().back();
+  int64_t rows = result.size() / ShapedType::getNumElements(batch) / columns;
+
+  View byRow{0, {0, 1, 0}};
+  Shape lhsShape = {ShapedType::getNumElements(getBatch(input)), rows, depth};
+  Rows<T> lhs(input, frame.get(op.getInputZeroPoint()), lhsShape,
+              View::dense(lhsShape), byRow);
+  Shape rhsShape = {ShapedType::getNumElements(getBatch(weights)), columns,
+                    depth};
+  Rows<T> rhs(weights, frame.get(op.getWeightZeroPoint()), rhsShape,
+              std::is_same_v<Op, DenseOp>
+                  ? View::dense(rhsShape)
+                  : View{0, {depth * columns, 1, columns}},
+              byRow);
+
+  View lhsBatch = View::broadcast(getBatch(input), batch.size());
+  View rhsBatch = View::broadcast(getBatch(weights), batch.size());
+  int64_t index = 0;
+  forEachPosition(batch, [&](ArrayRef<int64_t> at) {
+    int64_t firstRow = lhsBatch.locate(at) * rows;
+    int64_t firstColumn = rhsBatch.locate(at) * columns;
+    for (int64_t m = 0; m < rows; ++m)
+      for (int64_t n = 0; n < columns; ++n)
+        result.write(index++,
+                     lhs.addProducts(0, firstRow + m, rhs, firstColumn + n));
+  });
+}
+
+void interpreter::compute(DenseOp op, const Frame &frame, TensorData &result) {
+  withAccumulatorType(
+      result, [&](auto zero) { multiply<decltype(zero)>(op, frame, result); });
+}
+
+void interpreter::compute(BatchMatMulOp op, const Frame &frame,
+                          TensorData &result) {
+  withAccumulatorType(
+      result, [&](auto zero) { multiply<decltype(zero)>(op, frame, result); });
+}

@@ -1,0 +1,179 @@
+//===- Elementwise.cpp - Arithmetic on quantized tensors ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "QNNOps.h"
+
+using namespace mlir;
+using namespace mlir::qnn;
+using namespace mlir::qnn::interpreter;
+
+namespace {
+/// The operands and parameters of an op with two quantized inputs.
+struct Binary {
+  template <typename Op>
+  Binary(Op op, const Frame &frame, TensorData &result)
+      : convention(op.getConvention()), lhs(frame.get(op.getLhs())),
+        rhs(frame.get(op.getRhs())), result(result),
+        a(getQuantization(frame, op.getLhs(), op.getLhsScale(),
+                          op.getLhsZeroPoint())),
+        b(getQuantization(frame, op.getRhs(), op.getRhsScale(),
+                          op.getRhsZeroPoint())),
+        y(getQuantization(frame, op.getResult(), op.getOutputScale(),
+                          op.getOutputZeroPoint())) {}
+
+  /// Sets each result to `function` of the stored values that broadcast to it.
+  void map(function_ref<int64_t(int64_t, int64_t)> function) const {
+    ArrayRef<int64_t> shape = result.getShape();
+    View left = View::broadcast(lhs.getShape(), shape.size());
+    View right = View::broadcast(rhs.getShape(), shape.size());
+    int64_t index = 0;
+    forEachPosition(shape, [&](ArrayRef<int64_t> at) {
+      result.setInt(index++, function(lhs.getInt(left.locate(at)),
+                                      rhs.getInt(right.locate(at))));
+    });
+  }
+
+  int64_t getProduct(int64_t p, int64_t q) const {
+    return wrap32(a.center(p) * b.center(q));
+  }
+  Rescaler getProductRescaler() const {
+    float product = a.scale * b.scale;
+    return {convention,
+            isTVM(convention) ? double{product} / y.scale : product / y.scale};
+  }
+
+  Convention convention;
+  TensorData lhs;
+  TensorData rhs;
+  TensorData &result;
+  Quantization a;
+  Quantization b;
+  Quantization y;
+};
+} // namespace
+
+/// `a + sign * b` in the conventions that use fixed point.
+static void addInFixedPoint(const Binary &op, int64_t sign) {
+  if (isTVM(op.convention)) {
+    Rescaler left(op.convention, getRatio(op.a, op.y));
+    Rescaler right(op.convention, getRatio(op.b, op.y));
+    op.map([&](int64_t p, int64_t q) {
+      return op.y.store(
+          wrap32(left(op.a.center(p)) + sign * right(op.b.center(q))));
+    });
+    return;
+  }
+  bool isWide = op.lhs.getElementType().isInteger(16) ||
+                op.rhs.getElementType().isInteger(16);
+  int64_t gain = isWide ? 1 << 15 : 1 << 20;
+  double common = 2.0 * std::max(op.a.scale, op.b.scale);
+  Rescaler left(op.convention, op.a.scale / common);
+  Rescaler right(op.convention, op.b.scale / common);
+  Rescaler output(op.convention,
+                  common / (static_cast<double>(gain) * op.y.scale));
+  op.map([&](int64_t p, int64_t q) {
+    return op.y.store(output(left(op.a.center(p) * gain) +
+                             sign * right(op.b.center(q) * gain)));
+  });
+}
+
+void interpreter::compute(AddOp add, const Frame &frame, TensorData &result) {
+  Binary op(add, frame, result);
+  if (op.convention != Convention::ONNX) {
+    addInFixedPoint(op, 1);
+    return;
+  }
+  float left = op.a.scale / op.y.scale;
+  float right = op.b.scale / op.y.scale;
+  float offset = static_cast<float>(op.y.zeroPoint) -
+                 std::fma(left, static_cast<float>(op.a.zeroPoint),
+                          right * static_cast<float>(op.b.zeroPoint));
+  op.map([&](int64_t p, int64_t q) {
+    return op.y.range.roundToEven(
+        std::fma(static_cast<float>(p), left,
+                 std::fma(static_cast<float>(q), right, offset)));
+  });
+}
+
+void interpreter::compute(SubOp sub, const Frame &frame, TensorData &result) {
+  Binary op(sub, frame, result);
+  if (op.convention != Convention::ONNX) {
+    addInFixedPoint(op, -1);
+    return;
+  }
+  op.map([&](int64_t p, int64_t q) {
+    return op.y.quantize(op.a.dequantize(p) - op.b.dequantize(q),
+                         op.convention);
+  });
+}
+
+void interpreter::compute(MulOp mul, const Frame &frame, TensorData &result) {
+  Binary op(mul, frame, result);
+  if (op.convention == Convention::ONNX) {
+    float ratio = op.a.scale * op.b.scale / op.y.scale;
+    op.map([&](int64_t p, int64_t q) {
+      return op.y.range.roundToEven(static_cast<float>(op.getProduct(p, q)) *
+                                        ratio +
+                                    static_cast<float>(op.y.zeroPoint));
+    });
+    return;
+  }
+  Rescaler product = op.getProductRescaler();
+  op.map([&](int64_t p, int64_t q) {
+    return op.y.store(product(op.getProduct(p, q)));
+  });
+}
+
+void interpreter::compute(PReluOp prelu, const Frame &frame,
+                          TensorData &result) {
+  Binary op(prelu, frame, result);
+  if (op.convention == Convention::ONNX) {
+    op.map([&](int64_t p, int64_t q) {
+      float real = op.a.dequantize(p);
+      return op.y.quantize(real >= 0 ? real : real * op.b.dequantize(q),
+                           op.convention);
+    });
+    return;
+  }
+  Rescaler positive(op.convention, isTVM(op.convention)
+                                       ? getRatio(op.a, op.y)
+                                       : op.a.scale / op.y.scale);
+  Rescaler negative = op.getProductRescaler();
+  op.map([&](int64_t p, int64_t q) {
+    int64_t u = op.a.center(p);
+    return op.y.store(u >= 0 ? positive(u) : negative(op.getProduct(p, q)));
+  });
+}
+
+void interpreter::compute(BiasAddOp op, const Frame &frame,
+                          TensorData &result) {
+  TensorData input = frame.get(op.getInput());
+  TensorData bias = frame.get(op.getBias());
+  AxisSplit axis(input.getShape(), op.getAxis());
+  bool isFloat = input.getElementType().isF32();
+  for (int64_t i = 0; i < result.size(); ++i) {
+    int64_t c = axis.getChannel(i);
+    if (isFloat)
+      result.setFloat(i, input.getFloat(i) + bias.getChannelFloat(c));
+    else
+      result.setInt(i, wrappingAdd(input.getInt(i), bias.getChannelInt(c)));
+  }
+}
+
+void interpreter::compute(ClampOp op, const Frame &frame, TensorData &result) {
+  TensorData input = frame.get(op.getInput());
+  int64_t least = op.getMin();
+  int64_t greatest = op.getMax();
+  for (int64_t i = 0; i < result.size(); ++i)
+    result.setInt(i, std::clamp(input.getInt(i), least, greatest));
+}
+
+void interpreter::compute(LookupOp op, const Frame &frame, TensorData &result) {
+  TensorData input = frame.get(op.getInput());
+  TensorData table = frame.get(op.getTable());
+  for (int64_t i = 0; i < result.size(); ++i)
+    result.setInt(i, table.getInt(input.getInt(i) & (table.size() - 1)));
+}
