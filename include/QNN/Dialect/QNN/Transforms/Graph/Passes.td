@@ -1,0 +1,93 @@
+//===- Passes.td - Passes that simplify a network's graph -----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef QNN_DIALECT_QNN_TRANSFORMS_GRAPH_PASSES_TD
+#define QNN_DIALECT_QNN_TRANSFORMS_GRAPH_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def FoldConstantsPass : Pass<"qnn-fold-constants"> {
+  let summary = "Computes what depends on constants alone";
+  let description = [{
+    Runs the interpreter on each `qnn`, `linalg`, `tensor`, `arith` or `math` op
+    whose operands are all constant. Only values that something else uses become
+    a `qnn.constant`. Empty and filled tensors, scalars, tensors of indices and
+    the shapes of reshapes stay as they are.
+  }];
+  let options = [
+    Option<"maxElements", "max-elements", "int64_t", "int64_t(1) << 28",
+           "Most elements or loop iterations of one folded op">,
+    Option<"maxGrowth", "max-growth", "int64_t", "65536",
+           "Most elements that a result may have beyond its operands'">
+  ];
+  let dependentDialects = ["::mlir::qnn::QNNDialect"];
+}
+
+def FoldQDQPass : Pass<"qnn-fold-qdq"> {
+  let summary = "Turns dequantize, float op, quantize into integer ops";
+  let description = [{
+    Folds op by op, in the convention of the `qnn.quantize` after the op. With
+    `onnx`, the result has the bits of the equivalent graph of ONNX Runtime's
+    integer operators, which may be a step away from the literal float meaning.
+
+    | Float op | Becomes |
+    |---|---|
+    | A `qnn` contraction, or a `linalg` matrix product or 2-D convolution | The integer contraction, then `qnn.requantize`, or `qnn.dequantize` of the accumulator if no quantize follows |
+    | Its bias | An integer `qnn.bias_add` if it is a whole number of accumulator steps; otherwise it is added in float |
+    | Add, subtract, multiply | `qnn.add`, `qnn.sub`, `qnn.mul` |
+    | Average pool, mean, softmax, activation, concatenation | Their quantized forms |
+    | A clip before the quantize | `qnn.clamp` |
+    | Reshape, transpose, slice, gather, pad, max pool, nearest resize | The same op on stored values |
+    | None, and equal parameters | Nothing |
+
+    The last three rows change no bit, and apply in every `scope`. With
+    `qdq-models` the others apply unless the input is already made of integer
+    operators or follows another convention than `onnx`: there a float op between
+    a dequantize and a quantize is meant literally.
+  }];
+  let options = [
+    Option<"scope", "scope", "::mlir::qnn::QDQScope",
+           "::mlir::qnn::QDQScope::All", "Where folding may change bits",
+           [{::llvm::cl::values(
+             clEnumValN(::mlir::qnn::QDQScope::All, "all", "Everywhere"),
+             clEnumValN(::mlir::qnn::QDQScope::QDQModels, "qdq-models",
+                        "In models of ONNX's QDQ form"),
+             clEnumValN(::mlir::qnn::QDQScope::Exact, "exact", "Nowhere"))}]>,
+    Option<"roundBias", "round-bias", "bool", "false",
+           "Round a bias that is no whole number of accumulator steps">,
+    Option<"remarks", "remarks", "bool", "true",
+           "Give the reason for each op left in float">,
+    Option<"strict", "strict", "bool", "false",
+           "Make an op left in float an error">
+  ];
+  let dependentDialects = ["::mlir::qnn::QNNDialect"];
+}
+
+def NormalizeLayoutPass : Pass<"qnn-normalize-layout"> {
+  let summary = "Puts channels last, and removes the transposes that takes";
+  let description = [{
+    Convolutions, pools and resizes become NHWC with OHWI kernels, and a
+    `qnn.batch_matmul` by a constant matrix becomes `qnn.dense`. Transposes then
+    move forward until they cancel, or go into the weights of a dense layer.
+    Arguments and results keep their layout; the transposes there work on the
+    narrow side of a quantize or dequantize. A `qnn.pad` with the zero point
+    joins the convolution after it. No integer result changes.
+  }];
+  let dependentDialects = ["::mlir::qnn::QNNDialect"];
+}
+
+def FormTablesPass : Pass<"qnn-form-tables"> {
+  let summary = "Turns functions of one 8-bit tensor into table lookups";
+  let description = [{
+    An elementwise graph from one 8-bit tensor to another, with constant
+    per-tensor parameters, becomes a `qnn.lookup`. The interpreter fills the
+    table, so every inner rounding is kept. Clamps stay clamps unless they follow
+    a table, and a lone `qnn.requantize` stays as it is.
+  }];
+  let dependentDialects = ["::mlir::qnn::QNNDialect"];
+}
+
+#endif // QNN_DIALECT_QNN_TRANSFORMS_GRAPH_PASSES_TD
