@@ -1,3 +1,5 @@
 qnn_add_library(QNNPipelines LINK
   QNNDialect
+  QNNEthosN
+  QNNGraphTransforms
 )

@@ -7,6 +7,9 @@
 #include "QNN/InitAll.h"
 
 #include "QNN/Dialect/QNN/IR/QNN.h"
+#include "QNN/Dialect/QNN/Transforms/Graph/Passes.h"
+#include "QNN/Target/EthosN/Passes.h"
+#include "QNN/Target/Offload/Passes.h"
 #include "mlir/InitAllDialects.h"
 #include "mlir/InitAllExtensions.h"
 
@@ -18,4 +21,8 @@ void qnn::registerAllQNNDialects(DialectRegistry &registry) {
   registry.insert<QNNDialect>();
 }
 
-void qnn::registerAllQNNPasses() {}
+void qnn::registerAllQNNPasses() {
+  registerQNNEthosNPasses();
+  registerQNNGraphPasses();
+  registerQNNOffloadPasses();
+}

@@ -1,0 +1,112 @@
+//===- OutlineEthosN.cpp - Offload to the Arm Ethos-N78 -------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Backend.h"
+#include "Match.h"
+#include "QNN/Target/EthosN/Passes.h"
+#include "QNN/Target/Offload/Partitioner.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace mlir::qnn {
+#define GEN_PASS_DEF_OUTLINEETHOSNPASS
+#include "QNN/Target/EthosN/Passes.h.inc"
+} // namespace mlir::qnn
+
+using namespace mlir;
+using namespace mlir::qnn;
+using namespace mlir::qnn::ethosn;
+
+/// The other layers do about one step per byte, like the transfer itself.
+static bool isWorthTransfer(const Layer &layer) {
+  return layer.weights ||
+         llvm::is_contained({LayerKind::AveragePool, LayerKind::MaxPool,
+                             LayerKind::Mean, LayerKind::Resize,
+                             LayerKind::Sigmoid},
+                            layer.kind);
+}
+
+namespace {
+
+class EthosN : public Accelerator {
+public:
+  EthosN(const Hardware &hardware, bool rewrites,
+         std::optional<Backend> &backend)
+      : hardware(hardware), rewrites(rewrites), backend(backend) {}
+
+  StringRef getName() const override { return "ethos-n"; }
+
+  Composite match(Operation *op, const QuantizationMap &quantization) override {
+    Match found = Matcher::match(op, quantization, hardware, rewrites);
+    Composite composite{found.ops, found.verdict.getRefusal(),
+                        isWorthTransfer(found.layer)};
+    if (backend)
+      layers[op] = std::move(found.layer);
+    return composite;
+  }
+
+  llvm::Error compile(const OffloadRegion &region,
+                      const QuantizationMap &) override;
+
+private:
+  const Hardware &hardware;
+  bool rewrites;
+  std::optional<Backend> &backend;
+  /// By the first op of each composite.
+  DenseMap<Operation *, Layer> layers;
+};
+
+struct OutlineEthosNPass : qnn::impl::OutlineEthosNPassBase<OutlineEthosNPass> {
+  using Base::Base;
+  void runOnOperation() override;
+
+  void fail(llvm::Error error) {
+    emitError(getOperation().getLoc()) << llvm::toString(std::move(error));
+    signalPassFailure();
+  }
+};
+
+} // namespace
+
+llvm::Error EthosN::compile(const OffloadRegion &region,
+                            const QuantizationMap &) {
+  if (!backend)
+    return llvm::Error::success();
+  Network network{region.name, {}, {}, {}};
+  DenseMap<Value, Tensor> tensors;
+  for (const Composite *composite : region.composites) {
+    const Layer &layer = layers.at(composite->ops.front());
+    network.layers.push_back(&layer);
+    for (const Tensor &tensor :
+         llvm::concat<const Tensor>(layer.inputs, layer.outputs))
+      tensors.try_emplace(tensor.value, tensor);
+  }
+  for (Value input : region.inputs)
+    network.inputs.push_back(tensors.at(input));
+  for (Value output : region.outputs)
+    network.outputs.push_back(tensors.at(output));
+  return backend->compile(network,
+                          region.composites.front()->ops.front()->getLoc());
+}
+
+void OutlineEthosNPass::runOnOperation() {
+  llvm::Expected<Hardware> hardware = Hardware::get(variant, sramBytes);
+  if (!hardware)
+    return fail(hardware.takeError());
+  std::optional<Backend> backend;
+  if (!compileDir.empty()) {
+    llvm::Expected<std::string> version = getSupportLibraryVersion();
+    if (!version)
+      return fail(version.takeError());
+    backend.emplace(*hardware, *version);
+  }
+  EthosN npu(*hardware, rewrites, backend);
+  if (failed(partition(getOperation(), npu,
+                       {keepSmallRegions, remarks, summary, strict, graphviz})))
+    return signalPassFailure();
+  if (backend)
+    if (llvm::Error error = backend->write(compileDir))
+      fail(std::move(error));
+}

@@ -1,0 +1,149 @@
+//===- Report.cpp - Tells how a function was partitioned ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Report.h"
+
+#include "BlockGraph.h"
+#include "QNN/Dialect/QNN/IR/QNN.h"
+#include "QNN/Dialect/QNN/IR/TensorData.h"
+#include "QNN/Dialect/QNN/IR/TensorUtils.h"
+#include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace mlir::qnn;
+
+LogicalResult qnn::reportRefusals(const Placement &placement, bool strict) {
+  bool hasRefusal = false;
+  for (const Composite &composite : placement.composites) {
+    if (composite.refusal.empty())
+      continue;
+    hasRefusal = true;
+    for (Operation *op : composite.ops)
+      (strict ? emitError(op->getLoc()) : emitRemark(op->getLoc()))
+          << "'" << op->getName()
+          << "' stays on the host: " << composite.refusal;
+  }
+  return failure(strict && hasRefusal);
+}
+
+/// A dynamic size counts as 1.
+static double countElements(ArrayRef<int64_t> shape) {
+  double count = 1;
+  for (int64_t size : shape)
+    count *= ShapedType::isDynamic(size) ? 1 : static_cast<double>(size);
+  return count;
+}
+
+/// Each element of `image` meets the weights of one of its channels.
+static double countProducts(Value image, Value weights, StringRef kernelLayout,
+                            char channel) {
+  SmallVector<int64_t> taps(getTensorType(weights).getShape());
+  taps[kernelLayout.find(channel)] = 1;
+  return countElements(getTensorType(image).getShape()) * countElements(taps);
+}
+
+static double countMultiplyAccumulates(Operation *op) {
+  return TypeSwitch<Operation *, double>(op)
+      .Case([](Conv2DOp op) {
+        return countProducts(op, op.getWeights(), op.getKernelLayout(), 'O');
+      })
+      .Case([](Conv2DTransposeOp op) {
+        return countProducts(op.getInput(), op.getWeights(),
+                             op.getKernelLayout(), 'I');
+      })
+      .Case<DenseOp, BatchMatMulOp>([](auto op) {
+        return countElements(op.getType().getShape()) *
+               countElements(op.getInput().getType().getShape().take_back());
+      })
+      .Default([](auto) { return 0; });
+}
+
+static double countBytes(ArrayRef<Value> values) {
+  double bytes = 0;
+  for (Value value : values)
+    if (auto type = dyn_cast<RankedTensorType>(value.getType()))
+      bytes += countElements(type.getShape()) *
+               static_cast<double>(getElementBytes(type.getElementType()));
+  return bytes;
+}
+
+void qnn::reportSummary(FunctionOpInterface function,
+                        const Placement &placement, StringRef target) {
+  double total = 0, offloaded = 0, bytesIn = 0, bytesOut = 0;
+  for (const Composite &composite : placement.composites) {
+    for (Operation *op : composite.ops) {
+      total += countMultiplyAccumulates(op);
+      offloaded += composite.refusal.empty() ? countMultiplyAccumulates(op) : 0;
+    }
+  }
+  for (const OffloadRegion &region : placement.regions) {
+    bytesIn += countBytes(region.inputs);
+    bytesOut += countBytes(region.outputs);
+  }
+  size_t count = placement.regions.size();
+  emitRemark(function.getLoc())
+      << llvm::formatv(
+             "{0}: {1} region{2}, {3:f0} of {4:f0} multiply-accumulates "
+             "({5:P1}), {6:f0} bytes in, {7:f0} bytes out",
+             target, count, count == 1 ? "" : "s", offloaded, total,
+             total == 0 ? 0 : offloaded / total, bytesIn, bytesOut)
+             .str();
+}
+
+/// `text` as a quoted string in which only its line breaks mean anything.
+static std::string quote(StringRef text) {
+  std::string quoted = "\"";
+  for (char c : text) {
+    if (c == '\n')
+      quoted += "\\n";
+    else if (c == '&')
+      quoted += "&amp;";
+    else if (c == '"' || c == '\\')
+      quoted += {'\\', c};
+    else
+      quoted += static_cast<unsigned char>(c) < ' ' ? '?' : c;
+  }
+  return quoted + '"';
+}
+
+static std::string getLabel(const Composite &composite) {
+  std::string label = getSourceName(composite.ops.back()->getLoc()).str();
+  for (Operation *op : composite.ops)
+    label += (label.empty() ? "" : "\n") + op->getName().getStringRef().str();
+  return composite.refusal.empty() ? label : label + "\n" + composite.refusal;
+}
+
+void qnn::printGraphviz(raw_ostream &out, FunctionOpInterface function,
+                        const Placement &placement) {
+  out << "digraph " << quote(function.getName()) << " {\n  node [shape=box];\n";
+  DenseMap<Operation *, size_t> nodes;
+  for (auto [node, composite] : llvm::enumerate(placement.composites)) {
+    out << "  n" << node << " [label=" << quote(getLabel(composite))
+        << (composite.refusal.empty() ? "" : ", color=red") << "];\n";
+    for (Operation *op : composite.ops)
+      nodes[op] = node;
+  }
+  for (auto [index, region] : llvm::enumerate(placement.regions)) {
+    out << "  subgraph cluster_" << index
+        << " {\n    label=" << quote(region.name)
+        << "; style=filled; fillcolor=palegreen;\n";
+    for (const Composite *composite : region.composites)
+      out << "    n" << nodes.at(composite->ops.front()) << ";\n";
+    out << "  }\n";
+  }
+  for (auto [node, composite] : llvm::enumerate(placement.composites)) {
+    for (Operation *op : composite.ops) {
+      for (Value value : getUsedValues(op)) {
+        auto from = nodes.find(value.getDefiningOp());
+        if (from != nodes.end() && from->second != node)
+          out << "  n" << from->second << " -> n" << node << " [label="
+              << quote(llvm::formatv("{0}", value.getType()).str()) << "];\n";
+      }
+    }
+  }
+  out << "}\n";
+}
