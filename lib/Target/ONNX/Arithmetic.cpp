@@ -112,6 +112,24 @@ Value onnx::emitSelect(NodeContext &node, Value condition, Value lhs,
       });
 }
 
+Value onnx::emitIota(NodeContext &node, int64_t size) {
+  Type i64 = node.builder.getI64Type();
+  return emitGenerate(node.builder, node.loc, RankedTensorType::get(size, i64),
+                      [&](OpBuilder &builder, Location loc, ValueRange index) {
+                        return arith::IndexCastOp::create(builder, loc, i64,
+                                                          index[0]);
+                      });
+}
+
+Value onnx::emitIndexCompare(NodeContext &node, arith::CmpIPredicate predicate,
+                             ElementwiseInput lhs, ElementwiseInput rhs) {
+  return createElementwise(
+      node.builder, node.loc, node.builder.getI1Type(), {lhs, rhs},
+      [&](OpBuilder &builder, Location loc, ValueRange in) {
+        return arith::CmpIOp::create(builder, loc, predicate, in[0], in[1]);
+      });
+}
+
 Value onnx::emitActivation(NodeContext &node, ActivationKind kind, Value x,
                            float alpha, float beta) {
   return node.create<ActivationOp>(x.getType(), x, Value(), Value(), Value(),

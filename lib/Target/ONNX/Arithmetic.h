@@ -8,6 +8,7 @@
 #define QNN_LIB_TARGET_ONNX_ARITHMETIC_H
 
 #include "NodeContext.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 
 // The caller has checked that operands have one type, and shapes that
 // broadcast.
@@ -37,6 +38,21 @@ Value emitUnary(NodeContext &node, Value x) {
                              return OpTy::create(builder, loc, in[0]);
                            });
 }
+
+/// Applies a binary op of `arith` or `math`.
+template <typename OpTy>
+Value emitPairwise(NodeContext &node, Value lhs, Value rhs) {
+  return createElementwise(node.builder, node.loc, elementOf(lhs), {lhs, rhs},
+                           [](OpBuilder &builder, Location loc, ValueRange in) {
+                             return OpTy::create(builder, loc, in[0], in[1]);
+                           });
+}
+
+/// The i64 vector 0, 1, ... of `size` elements.
+Value emitIota(NodeContext &node, int64_t size);
+
+Value emitIndexCompare(NodeContext &node, arith::CmpIPredicate predicate,
+                       ElementwiseInput lhs, ElementwiseInput rhs);
 
 /// A float `qnn.activation`.
 Value emitActivation(NodeContext &node, ActivationKind kind, Value x,

@@ -85,20 +85,12 @@ static FailureOr<Value> importMean(NodeContext &node) {
 }
 
 template <typename OpTy>
-static Value emitBitwise(NodeContext &node, Value lhs, Value rhs) {
-  return createElementwise(node.builder, node.loc, elementOf(lhs), {lhs, rhs},
-                           [](OpBuilder &builder, Location loc, ValueRange in) {
-                             return OpTy::create(builder, loc, in[0], in[1]);
-                           });
-}
-
-template <typename OpTy>
 static FailureOr<Value> importBitwise(NodeContext &node) {
   if (elementOf(node.input(0)).isFloat())
     return node.error() << "the inputs must be integers";
   if (failed(node.getBroadcastShape(node.getInputs())))
     return failure();
-  return emitBitwise<OpTy>(node, node.input(0), node.input(1));
+  return emitPairwise<OpTy>(node, node.input(0), node.input(1));
 }
 
 static FailureOr<Value> importNot(NodeContext &node) {
@@ -120,8 +112,8 @@ static FailureOr<Value> importMod(NodeContext &node) {
   // The result takes the divisor's sign.
   Value zero = emitZeroLike(node, x);
   Value signsDiffer = emitCompare(
-      node, kLess, emitBitwise<arith::XOrIOp>(node, remainder, y), zero);
-  Value isWrong = emitBitwise<arith::AndIOp>(
+      node, kLess, emitPairwise<arith::XOrIOp>(node, remainder, y), zero);
+  Value isWrong = emitPairwise<arith::AndIOp>(
       node, signsDiffer, emitCompare(node, kUnequal, remainder, zero));
   return emitSelect(node, isWrong, emitBinary(node, Binary::Add, remainder, y),
                     remainder);
@@ -158,7 +150,7 @@ static FailureOr<Value> importPow(NodeContext &node) {
   if (!elementOf(base).isF32())
     return node.error() << "a base of " << elementOf(base)
                         << " is supported only with a small constant exponent";
-  return emitBitwise<math::PowFOp>(
+  return emitPairwise<math::PowFOp>(
       node, base,
       emitCast(node.builder, node.loc, node.input(1), elementOf(base)));
 }
@@ -218,8 +210,8 @@ static FailureOr<Value> importIsInf(NodeContext &node) {
         emitScalar(node, node.getFlag(flag, true) ? infinity : NAN));
   };
   Value positive = detect("detect_positive", INFINITY);
-  return emitBitwise<arith::OrIOp>(node, positive,
-                                   detect("detect_negative", -INFINITY));
+  return emitPairwise<arith::OrIOp>(node, positive,
+                                    detect("detect_negative", -INFINITY));
 }
 
 static FailureOr<Value> importWhere(NodeContext &node) {

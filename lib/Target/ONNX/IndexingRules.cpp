@@ -6,7 +6,6 @@
 
 #include "Arithmetic.h"
 #include "Rules.h"
-#include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;
 using namespace mlir::qnn;
@@ -25,25 +24,6 @@ static FailureOr<Value> importGatherElements(NodeContext &node) {
 static FailureOr<Value> importGatherND(NodeContext &node) {
   return emitGatherND(node.builder, node.loc, node.input(0), node.input(1),
                       node.getInt("batch_dims", 0));
-}
-
-/// The i64 vector 0, 1, ... of `size` elements.
-static Value emitIota(NodeContext &node, int64_t size) {
-  Type i64 = node.builder.getI64Type();
-  return emitGenerate(node.builder, node.loc, RankedTensorType::get(size, i64),
-                      [&](OpBuilder &builder, Location loc, ValueRange index) {
-                        return arith::IndexCastOp::create(builder, loc, i64,
-                                                          index[0]);
-                      });
-}
-
-static Value emitIndexCompare(NodeContext &node, arith::CmpIPredicate predicate,
-                              ElementwiseInput lhs, ElementwiseInput rhs) {
-  return createElementwise(
-      node.builder, node.loc, node.builder.getI1Type(), {lhs, rhs},
-      [&](OpBuilder &builder, Location loc, ValueRange in) {
-        return arith::CmpIOp::create(builder, loc, predicate, in[0], in[1]);
-      });
 }
 
 static FailureOr<Value> importTrilu(NodeContext &node) {

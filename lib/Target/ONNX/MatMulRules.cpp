@@ -158,6 +158,69 @@ static FailureOr<Value> importDynamicQuantizeMatMul(NodeContext &node) {
   return emitMatrixBias(node, *product, node.input(4));
 }
 
+/// The first `columns` values of each of `rows` rows of the constant input
+/// `index`, which packs values of `bits` bits, the first lowest.
+static FailureOr<Value> unpackRows(NodeContext &node, size_t index,
+                                   int64_t rows, int64_t columns, int64_t bits,
+                                   Type element) {
+  FailureOr<TensorData> packed = node.getConstant(index);
+  auto type = node.getResultType({rows, columns}, element);
+  if (failed(packed) || failed(type))
+    return failure();
+  int64_t rowBytes = packed->size() / rows;
+  if (!packed->getElementType().isUnsignedInteger(8) ||
+      packed->size() % rows != 0 || rowBytes * 8 < columns * bits)
+    return node.error() << "input " << index << " must be uint8, with "
+                        << columns << " values in each of " << rows << " rows";
+  TensorData values = TensorData::zeros(*type);
+  for (int64_t i = 0; i < values.size(); ++i) {
+    int64_t bit = i % columns * bits;
+    int64_t byte = packed->getInt(i / columns * rowBytes + bit / 8);
+    values.setInt(i, (byte >> (bit % 8)) & ((1 << bits) - 1));
+  }
+  return node.constant(values);
+}
+
+static FailureOr<Value> importMatMulNBits(NodeContext &node) {
+  // This allows a runtime to be less accurate.
+  node.ignore({"accuracy_level"});
+  int64_t depth = node.getInt("K", 0), columns = node.getInt("N", 0);
+  int64_t bits = node.getInt("bits", 4),
+          blockSize = node.getInt("block_size", 0);
+  if (bits != 2 && bits != 4 && bits != 8)
+    return node.error() << "bits must be 2, 4 or 8";
+  if (node.input(4))
+    return node.error() << "group indices are not supported";
+  if (failed(checkShape(node.loc, {columns, depth})))
+    return failure();
+  if (std::min({depth, columns, blockSize}) < 1 ||
+      sizeOf(node.input(2)) !=
+          columns * llvm::divideCeilSigned(depth, blockSize))
+    return node.error() << "K, N and block_size do not fit the scales";
+
+  OpBuilder &builder = node.builder;
+  Shape blocks = {columns, sizeOf(node.input(2)) / columns};
+  auto weights = unpackRows(node, 1, columns, depth, bits,
+                            builder.getIntegerType(8, /*isSigned=*/false));
+  FailureOr<Value> zeroPoint =
+      node.input(3)
+          ? unpackRows(node, 3, columns, blocks[1], bits, builder.getI32Type())
+          : emitSplat(builder, node.loc,
+                      RankedTensorType::get(blocks, builder.getI32Type()),
+                      1 << (bits - 1));
+  if (failed(weights) || failed(zeroPoint))
+    return failure();
+  Value real = node.create<DequantizeOp>(
+      getTensorType(*weights).clone(builder.getF32Type()), *weights,
+      node.reshape(node.input(2), blocks), *zeroPoint, 1,
+      std::min(blockSize, depth));
+  FailureOr<Value> product = emitMatMul(
+      node, node.input(0), createTranspose(builder, node.loc, real, {1, 0}));
+  if (failed(product))
+    return failure();
+  return emitMatrixBias(node, *product, node.input(5));
+}
+
 static FailureOr<Value> importFusedMatMul(NodeContext &node) {
   if (node.getFlag("transBatchA") || node.getFlag("transBatchB"))
     return node.error() << "transposed batch dimensions are not supported";
@@ -186,6 +249,7 @@ ArrayRef<Rule> onnx::getMatMulRules() {
       {"com.microsoft.FusedMatMul", "FF", importFusedMatMul},
       {"com.microsoft.MatMulIntegerToFloat", "QQSSqqf",
        importMatMulIntegerToFloat},
+      {"com.microsoft.MatMulNBits", "FQFqif", importMatMulNBits},
       {"com.microsoft.QGemm", "QStQStisq", importQGemm},
   };
   return kRules;

@@ -13,6 +13,8 @@ using namespace mlir::qnn;
 using namespace mlir::qnn::onnx;
 
 static constexpr float kDefaultEpsilon = 1e-5F;
+/// The default of ONNX Runtime's fused ops.
+static constexpr float kFusedEpsilon = 1e-12F;
 
 /// `sqrt(variance + epsilon)`.
 static Value emitDeviation(NodeContext &node, Value variance, float epsilon) {
@@ -150,8 +152,42 @@ static FailureOr<Value> importSkipLayerNormalization(NodeContext &node) {
   if (failed(sum) || failed(checkAxis(node.loc, -1, rankOf(*sum))))
     return failure();
   node.setOutput(3, *sum);
-  Value result = emitStandardized(node, *sum, rankOf(*sum) - 1, 1e-12F).result;
+  Value result =
+      emitStandardized(node, *sum, rankOf(*sum) - 1, kFusedEpsilon).result;
   return emitAffine(node, result, node.input(2), node.input(3));
+}
+
+static FailureOr<Value> importEmbedLayerNormalization(NodeContext &node) {
+  node.ignore({"mask_index_type"});
+  Value tokens = node.input(0), mask = node.input(7);
+  if (rankOf(tokens) != 2 || !node.input(1) != !node.input(4))
+    return node.error()
+           << "needs tokens of rank 2, and segments with their table";
+  auto addRows = [&](FailureOr<Value> sum, Value table,
+                     Value indices) -> FailureOr<Value> {
+    if (failed(sum) || !table)
+      return sum;
+    auto rows = emitGather(node.builder, node.loc, table, indices, 0);
+    return failed(rows) ? rows : emitMatrixBias(node, *sum, *rows);
+  };
+  Value positions =
+      node.input(8) ? node.input(8) : emitIota(node, shapeOf(tokens)[1]);
+  auto sum = emitGather(node.builder, node.loc, node.input(2), tokens, 0);
+  sum = addRows(addRows(sum, node.input(3), positions), node.input(4),
+                node.input(1));
+  FailureOr<Value> lengths =
+      mask
+          ? emitReduce(node.builder, node.loc, mask, Reduction::Sum, 1,
+                       /*keepDims=*/false)
+          : emitSplat(node.builder, node.loc,
+                      getTensorType(tokens).clone(shapeOf(tokens).take_front()),
+                      0);
+  if (failed(sum) || failed(lengths))
+    return failure();
+  node.setOutput(1, *lengths);
+  node.setOutput(2, *sum);
+  Value result = emitStandardized(node, *sum, 2, kFusedEpsilon).result;
+  return emitAffine(node, result, node.input(5), node.input(6));
 }
 
 static FailureOr<Value> importLRN(NodeContext &node) {
@@ -189,6 +225,8 @@ ArrayRef<Rule> onnx::getNormalizationRules() {
       {"LayerNormalization", "FFf", importLayerNormalization},
       {"RMSNormalization", "FF", importRMSNormalization},
       {"SimplifiedLayerNormalization", "FF", importRMSNormalization},
+      {"com.microsoft.EmbedLayerNormalization", "IiFFfFFii",
+       importEmbedLayerNormalization},
       {"com.microsoft.SkipLayerNormalization", "FFFff",
        importSkipLayerNormalization},
   };

@@ -29,15 +29,20 @@ struct Rule {
 };
 
 ArrayRef<Rule> getActivationRules();
+ArrayRef<Rule> getAttentionRules();
 ArrayRef<Rule> getConvolutionRules();
+ArrayRef<Rule> getEinsumRules();
 ArrayRef<Rule> getElementwiseRules();
+ArrayRef<Rule> getGridSampleRules();
 ArrayRef<Rule> getIndexingRules();
 ArrayRef<Rule> getMatMulRules();
 ArrayRef<Rule> getNormalizationRules();
 ArrayRef<Rule> getPoolingRules();
 ArrayRef<Rule> getQuantizationRules();
+ArrayRef<Rule> getRecurrentRules();
 ArrayRef<Rule> getReductionRules();
 ArrayRef<Rule> getResizeRules();
+ArrayRef<Rule> getSelectionRules();
 ArrayRef<Rule> getShapeRules();
 ArrayRef<Rule> getValueRules();
 
@@ -45,10 +50,12 @@ ArrayRef<Rule> getValueRules();
 inline llvm::StringMap<const Rule *> collectRules() {
   llvm::StringMap<const Rule *> rules;
   for (ArrayRef<Rule> group :
-       {getActivationRules(), getConvolutionRules(), getElementwiseRules(),
+       {getActivationRules(), getAttentionRules(), getConvolutionRules(),
+        getEinsumRules(), getElementwiseRules(), getGridSampleRules(),
         getIndexingRules(), getMatMulRules(), getNormalizationRules(),
-        getPoolingRules(), getQuantizationRules(), getReductionRules(),
-        getResizeRules(), getShapeRules(), getValueRules()})
+        getPoolingRules(), getQuantizationRules(), getRecurrentRules(),
+        getReductionRules(), getResizeRules(), getSelectionRules(),
+        getShapeRules(), getValueRules()})
     for (const Rule &rule : group)
       rules[rule.op] = &rule;
   return rules;
