@@ -2,4 +2,6 @@ qnn_add_library(QNNPipelines LINK
   QNNDialect
   QNNEthosN
   QNNGraphTransforms
+  QNNExpansionTransforms
+  QNNToLinalg
 )

@@ -6,7 +6,9 @@
 
 #include "QNN/InitAll.h"
 
+#include "QNN/Conversion/QNNToLinalg/Passes.h"
 #include "QNN/Dialect/QNN/IR/QNN.h"
+#include "QNN/Dialect/QNN/Transforms/Expansion/Passes.h"
 #include "QNN/Dialect/QNN/Transforms/Graph/Passes.h"
 #include "QNN/Target/EthosN/Passes.h"
 #include "QNN/Target/Offload/Passes.h"
@@ -25,4 +27,6 @@ void qnn::registerAllQNNPasses() {
   registerQNNEthosNPasses();
   registerQNNGraphPasses();
   registerQNNOffloadPasses();
+  registerQNNExpansionPasses();
+  registerQNNToLinalgPasses();
 }

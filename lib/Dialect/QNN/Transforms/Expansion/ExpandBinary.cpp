@@ -1,0 +1,189 @@
+//===- ExpandBinary.cpp - Add, sub, mul and prelu -------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Expansion.h"
+
+using namespace mlir;
+using namespace mlir::qnn;
+using namespace mlir::qnn::expansion;
+
+namespace {
+/// What the four binary ops have in common.
+struct Binary {
+  template <typename Op>
+  Binary(Op op)
+      : lhs{op.getLhs(), op.getLhsZeroPoint(), op.getLhsScale()},
+        rhs{op.getRhs(), op.getRhsZeroPoint(), op.getRhsScale()},
+        result(getDestination(op)), convention(op.getConvention()) {}
+
+  Source lhs;
+  Source rhs;
+  Destination result;
+  Convention convention;
+};
+} // namespace
+
+using Combine = function_ref<Scalar(Scalar, Scalar)>;
+
+static Value combineIntegers(TensorBuilder &builder, Value lhs, Value rhs,
+                             Combine combine) {
+  return builder.map(builder.getI32Type(), {lhs, rhs},
+                     [&](Scalars x) { return combine(x[0], x[1]); });
+}
+
+/// Dequantizes, combines in f32 and quantizes.
+static Value combineReals(TensorBuilder &builder, const Binary &op,
+                          Combine combine) {
+  Value steps =
+      builder.map(builder.getF32Type(),
+                  {op.lhs.tensor, op.lhs.zeroPoint, op.lhs.scale, op.rhs.tensor,
+                   op.rhs.zeroPoint, op.rhs.scale, op.result.scale},
+                  [&](Scalars x) {
+                    Scalar lhs = dequantize(x[0], x[1], x[2]);
+                    return combine(lhs, dequantize(x[3], x[4], x[5])) / x[6];
+                  });
+  return narrow(builder, steps, op.result);
+}
+
+/// Moves `source`, with `headroom` more bits, to the f64 scale `common`.
+static Value alignTFLite(TensorBuilder &builder, Source source, Value common,
+                         int headroom) {
+  Value ratio =
+      builder.mapParameters(kF64, {source.scale, common},
+                            [](Scalars s) { return s[0].to(kF64) / s[1]; });
+  // The operand with the larger scale is halved, which is exact.
+  std::optional<TensorData> known = matchConstant(ratio);
+  bool isHalved = known && known->read<double>(0) == 0.5;
+  int shift = isHalved ? headroom - 1 : headroom;
+  Value shifted =
+      builder.map(builder.getI32Type(), {source.tensor, source.zeroPoint},
+                  [&](Scalars x) { return (x[0] - x[1]) << shift; });
+  if (isHalved)
+    return shifted;
+  return rescale(builder, Rounding::Twice, {shifted}, ratio,
+                 {builder.getI32Type()});
+}
+
+static Value addTFLite(TensorBuilder &builder, const Binary &op,
+                       Combine combine) {
+  bool isWide = getElementType(op.lhs.tensor).isInteger(16) ||
+                getElementType(op.rhs.tensor).isInteger(16);
+  int headroom = isWide ? 15 : 20;
+  Value common =
+      builder.mapParameters(kF64, {op.lhs.scale, op.rhs.scale}, [](Scalars s) {
+        return maximum(s[0], s[1]).to(kF64) * 2;
+      });
+  Value lhs = alignTFLite(builder, op.lhs, common, headroom);
+  Value rhs = alignTFLite(builder, op.rhs, common, headroom);
+  Value ratio =
+      builder.mapParameters(kF64, {common, op.result.scale}, [&](Scalars s) {
+        return s[0] / (s[1].to(kF64) * (1 << headroom));
+      });
+  return rescale(builder, Rounding::Twice,
+                 {combineIntegers(builder, lhs, rhs, combine)}, ratio,
+                 op.result);
+}
+
+static Value addTVM(TensorBuilder &builder, const Binary &op, Combine combine) {
+  auto align = [&](Source source) {
+    Value ratio = computeRatio(builder, Precision::Double, source.scale, {},
+                               op.result.scale);
+    return rescale(builder, getRounding(op.convention), source, ratio,
+                   {builder.getI32Type()});
+  };
+  Value lhs = align(op.lhs);
+  Value rhs = align(op.rhs);
+  return narrow(builder, combineIntegers(builder, lhs, rhs, combine),
+                op.result);
+}
+
+static Value addONNX(TensorBuilder &builder, const Binary &op) {
+  auto divide = [&](Value scale) {
+    return builder.mapParameters(kF32, {scale, op.result.scale},
+                                 [](Scalars s) { return s[0] / s[1]; });
+  };
+  Value lhsRatio = divide(op.lhs.scale);
+  Value rhsRatio = divide(op.rhs.scale);
+  Value offset = builder.mapParameters(
+      kF32,
+      {lhsRatio, op.lhs.zeroPoint, rhsRatio, op.rhs.zeroPoint,
+       op.result.zeroPoint},
+      [](Scalars x) {
+        return x[4].to(kF32) -
+               fusedMultiplyAdd(x[0], x[1].to(kF32), x[2] * x[3].to(kF32));
+      });
+  Value sum =
+      builder.map(builder.getF32Type(),
+                  {op.lhs.tensor, lhsRatio, op.rhs.tensor, rhsRatio, offset},
+                  [](Scalars x) {
+                    Scalar partial =
+                        fusedMultiplyAdd(x[2].to(kF32), x[3], x[4]);
+                    return fusedMultiplyAdd(x[0].to(kF32), x[1], partial);
+                  });
+  return narrow(builder, sum, {op.result.type});
+}
+
+static Value expandAdd(TensorBuilder &builder, const Binary &op) {
+  auto add = [](Scalar a, Scalar b) { return a + b; };
+  if (op.convention == Convention::ONNX)
+    return addONNX(builder, op);
+  return isTVM(op.convention) ? addTVM(builder, op, add)
+                              : addTFLite(builder, op, add);
+}
+
+static Value expandSub(TensorBuilder &builder, const Binary &op) {
+  auto subtract = [](Scalar a, Scalar b) { return a - b; };
+  if (op.convention == Convention::ONNX)
+    return combineReals(builder, op, subtract);
+  return isTVM(op.convention) ? addTVM(builder, op, subtract)
+                              : addTFLite(builder, op, subtract);
+}
+
+static Value expandMul(TensorBuilder &builder, const Binary &op) {
+  Value product = builder.map(
+      builder.getI32Type(),
+      {op.lhs.tensor, op.lhs.zeroPoint, op.rhs.tensor, op.rhs.zeroPoint},
+      [](Scalars x) {
+        Scalar lhs = x[0] - x[1];
+        return lhs * (x[2] - x[3]);
+      });
+  Value ratio = computeRatio(builder,
+                             isTVM(op.convention) ? Precision::SingleProduct
+                                                  : Precision::Single,
+                             op.lhs.scale, op.rhs.scale, op.result.scale);
+  if (op.convention != Convention::ONNX)
+    return rescale(builder, getRounding(op.convention), {product}, ratio,
+                   op.result);
+  Value multiplier =
+      builder.mapParameters(kF32, ratio, [](Scalars r) { return r[0]; });
+  Value steps = builder.map(
+      builder.getF32Type(), {product, multiplier, op.result.zeroPoint},
+      [](Scalars x) { return x[0].to(kF32) * x[1] + x[2].to(kF32); });
+  return narrow(builder, steps, {op.result.type});
+}
+
+static Value expandPRelu(TensorBuilder &builder, const Binary &op) {
+  if (op.convention == Convention::ONNX)
+    return combineReals(builder, op, [](Scalar x, Scalar slope) {
+      return select(x >= 0, x, x * slope);
+    });
+  Value ratio = computeRatio(
+      builder, isTVM(op.convention) ? Precision::Double : Precision::Single,
+      op.lhs.scale, {}, op.result.scale);
+  Value positive =
+      rescale(builder, getRounding(op.convention), op.lhs, ratio, op.result);
+  Value negative = expandMul(builder, op);
+  return builder.map(
+      op.result.type, {op.lhs.tensor, op.lhs.zeroPoint, positive, negative},
+      [](Scalars x) { return select(x[0] >= x[1], x[2], x[3]); });
+}
+
+void expansion::populateBinaryPatterns(RewritePatternSet &patterns) {
+  addLowering<AddOp>(patterns, expandAdd);
+  addLowering<SubOp>(patterns, expandSub);
+  addLowering<MulOp>(patterns, expandMul);
+  addLowering<PReluOp>(patterns, expandPRelu);
+}

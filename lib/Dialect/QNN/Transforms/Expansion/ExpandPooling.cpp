@@ -1,0 +1,228 @@
+//===- ExpandPooling.cpp - Average pooling and mean -----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Expansion.h"
+
+#include "QNN/Dialect/QNN/Emit/Windows.h"
+
+using namespace mlir;
+using namespace mlir::qnn;
+using namespace mlir::qnn::expansion;
+
+static Type getSumType(Value tensor) {
+  Type type = getElementType(tensor);
+  return type.isF32() ? type : IntegerType::get(type.getContext(), 32);
+}
+
+/// ONNX's and TFLite's mean, from the `sum` of `count` stored values.
+static Value rescaleSum(TensorBuilder &builder, Value sum, Value count,
+                        Source source, Destination destination,
+                        Convention convention) {
+  Source centered{sum,
+                  builder.mapParameters(kI32, {source.zeroPoint, count},
+                                        [](Scalars x) { return x[0] * x[1]; })};
+  SmallVector<Value> parameters{source.scale, destination.scale, count};
+  if (convention == Convention::ONNX) {
+    Value multiplier = builder.mapParameters(kF32, parameters, [](Scalars x) {
+      return x[0] / (x[1] * maximum(x[2], 1).to(kF32));
+    });
+    return createRescale(builder, Rounding::Float, centered, multiplier, {},
+                         destination);
+  }
+  auto divide = [](Scalars x) -> FixedPoint {
+    auto [multiplier, exponent] = toMultiplier(x[0].to(kF64) / x[1].to(kF64));
+    Scalar count = maximum(x[2], 1);
+    Scalar shift = minimum(31 - countLeadingZeros(count), 31 + exponent);
+    return {(multiplier.to(kI64) << shift.to(kI64)) / count.to(kI64),
+            exponent - shift};
+  };
+  Value multiplier = builder.mapParameters(
+      kI32, parameters, [&](Scalars x) { return divide(x).multiplier; });
+  Value shift = builder.mapParameters(
+      kI32, parameters, [&](Scalars x) { return 31 - divide(x).exponent; });
+  return createRescale(builder, Rounding::Twice, centered, multiplier, shift,
+                       destination);
+}
+
+/// The sum over `axes`, as a pooling if they are an image's height and width.
+static Value sumAxes(TensorBuilder &builder, Value input,
+                     ArrayRef<int64_t> axes) {
+  RankedTensorType type = getTensorType(input);
+  for (StringRef layout : {"NHWC", "NCHW"}) {
+    int64_t height = findHeight(layout);
+    if (type.getRank() != 4 || axes != ArrayRef<int64_t>{height, height + 1})
+      continue;
+    ArrayRef<int64_t> window = type.getShape().slice(height, 2);
+    if (window[0] <= 0 || window[1] <= 0)
+      continue;
+    SmallVector<int64_t> shape(type.getShape());
+    shape[height] = shape[height + 1] = 1;
+    return SumPoolOp::create(builder, type.clone(shape, getSumType(input)),
+                             input, window, ArrayRef<int64_t>{1, 1},
+                             ArrayRef<int64_t>{1, 1},
+                             ArrayRef<int64_t>{0, 0, 0, 0}, layout);
+  }
+  return builder.sum(getSumType(input), input, axes);
+}
+
+static Value expandMean(TensorBuilder &builder, MeanOp op) {
+  Source source = getSource(op);
+  SmallVector<int64_t> axes =
+      llvm::map_to_vector(op.getAxes(), [&](int64_t axis) {
+        return normalizeAxis(axis, op.getType().getRank());
+      });
+  llvm::sort(axes);
+  Scalar size = Scalar(1).to(kIndex);
+  for (int64_t axis : axes)
+    size = size * builder.getSize(source.tensor, axis);
+  Value count = builder.toTensor(size.to(kI32));
+  Value sum = sumAxes(builder, source.tensor, axes);
+
+  std::optional<Convention> convention = op.getConvention();
+  if (convention && !isTVM(*convention))
+    return rescaleSum(builder, sum, count, source, getDestination(op),
+                      *convention);
+  Value mean = builder.map(getElementType(sum), {sum, count}, [](Scalars x) {
+    return x[0] / maximum(x[1], 1).to(x[0].getType());
+  });
+  if (!convention)
+    return mean;
+  Value ratio = computeRatio(builder, Precision::Double, source.scale, {},
+                             op.getOutputScale());
+  return rescale(builder, getRounding(*convention), {mean, source.zeroPoint},
+                 ratio, getDestination(op));
+}
+
+static Value sumWindows(TensorBuilder &builder, AvgPoolOp op, Value input) {
+  return SumPoolOp::create(builder, op.getType().clone(getSumType(input)),
+                           input, op.getWindow(), op.getStrides(),
+                           op.getDilations(), op.getPadding(), op.getLayout());
+}
+
+/// For each window along the height (0) or width (1), the taps that count.
+static Value countTaps(TensorBuilder &builder, AvgPoolOp op, Value sum,
+                       int64_t axis) {
+  int64_t taps = op.getWindow()[axis];
+  if (op.getPadding() == op.getCountedPadding())
+    return builder.toTensor(Scalar(taps).to(kI32));
+  int64_t dimension = findHeight(op.getLayout()) + axis;
+  int64_t dilation = op.getDilations()[axis];
+  Scalar size = builder.getSize(op.getInput(), dimension);
+  return builder.tabulate(
+      kI32, builder.getSize(sum, dimension), size, [&](Scalar window) {
+        Scalar start =
+            window.to(kIndex) * op.getStrides()[axis] - op.getPadding()[axis];
+        auto countBefore = [&](Scalar position) {
+          return clamp((position - start + (dilation - 1)) / dilation, 0, taps);
+        };
+        Scalar before = countBefore(-op.getCountedPadding()[axis]);
+        return countBefore(size + op.getCountedPadding()[axis + 2]) - before;
+      });
+}
+
+/// Applies `formula` to each window's sum, its divisor and `parameters`.
+static Value mapWindows(TensorBuilder &builder, AvgPoolOp op, Value sum,
+                        ValueRange parameters, Formula formula) {
+  int64_t height = findHeight(op.getLayout());
+  SmallVector<ElementwiseInput> inputs{
+      sum,
+      {countTaps(builder, op, sum, 0), height},
+      {countTaps(builder, op, sum, 1), height + 1}};
+  llvm::append_range(inputs, parameters);
+  return builder.map(getElementType(sum), inputs, [&](Scalars x) {
+    SmallVector<Scalar> arguments{x[0], maximum(x[1] * x[2], 1)};
+    llvm::append_range(arguments, x.drop_front(3));
+    return formula(arguments);
+  });
+}
+
+static Value averageTFLite(TensorBuilder &builder, AvgPoolOp op) {
+  Type type = op.getType().getElementType();
+  // Below 2^24 a truncated f32 quotient is exact, and unlike an integer
+  // division by a variable it has vector instructions.
+  int64_t mostTaps = int64_t{1} << (23 - type.getIntOrFloatBitWidth());
+  bool fitsFloat = op.getWindow()[0] <= mostTaps / op.getWindow()[1];
+  Value sum = sumWindows(builder, op, op.getInput());
+  Value average = mapWindows(builder, op, sum, {}, [&](Scalars x) {
+    Scalar half = x[1] >> 1;
+    Scalar nudged = x[0] + select(x[0] < 0, -half, half);
+    ScalarType lane = fitsFloat && !x[1].isConstant() ? kF32 : kI32;
+    nudged = nudged.to(lane);
+    return nudged / x[1].to(lane);
+  });
+  return narrow(builder, average, {type});
+}
+
+static Value averageTVM(TensorBuilder &builder, AvgPoolOp op) {
+  Destination destination = getDestination(op);
+  Value ratio = computeRatio(builder, Precision::Double, op.getInputScale(), {},
+                             destination.scale);
+  Value aligned =
+      rescale(builder, getRounding(*op.getConvention()), getSource(op), ratio,
+              {builder.getI32Type(), destination.zeroPoint});
+  Value average = mapWindows(builder, op, sumWindows(builder, op, aligned), {},
+                             [](Scalars x) { return x[0] / x[1]; });
+  return narrow(builder, average, {destination.type});
+}
+
+/// Whether the window is the whole image, which ONNX averages as it does a
+/// mean.
+static Scalar isGlobal(TensorBuilder &builder, AvgPoolOp op) {
+  Scalar no = Scalar(false).to(kBool);
+  if (llvm::count(op.getPadding(), 0) != 4 ||
+      llvm::count(op.getDilations(), 1) != 2)
+    return no;
+  int64_t height = findHeight(op.getLayout());
+  Scalar spansHeight =
+      builder.getSize(op.getInput(), height) == op.getWindow()[0];
+  Scalar spansWidth =
+      builder.getSize(op.getInput(), height + 1) == op.getWindow()[1];
+  return spansHeight.is(0) || spansWidth.is(0) ? no : spansHeight & spansWidth;
+}
+
+static Value averageONNX(TensorBuilder &builder, AvgPoolOp op) {
+  Source source = getSource(op);
+  Destination destination = getDestination(op);
+  auto averageGlobally = [&] {
+    Scalar taps = Scalar(op.getWindow()[0]).to(kI32) * op.getWindow()[1];
+    Value sum = sumWindows(builder, op, source.tensor);
+    return rescaleSum(builder, sum, builder.toTensor(taps), source, destination,
+                      Convention::ONNX);
+  };
+  Scalar global = isGlobal(builder, op);
+  if (global.is(1))
+    return averageGlobally();
+
+  Value reals = builder.map(
+      builder.getF32Type(), {source.tensor, source.zeroPoint, source.scale},
+      [](Scalars x) { return dequantize(x[0], x[1], x[2]); });
+  Value steps =
+      mapWindows(builder, op, sumWindows(builder, op, reals),
+                 {destination.scale, destination.zeroPoint}, [](Scalars x) {
+                   return x[0] / x[1].to(kF32) / x[2] + x[3].to(kF32);
+                 });
+  Value local = narrow(builder, steps, {destination.type});
+  if (global.is(0))
+    return local;
+  return builder.map(destination.type, {averageGlobally(), local},
+                     [&](Scalars x) { return select(global, x[0], x[1]); });
+}
+
+static Value expandAvgPool(TensorBuilder &builder, AvgPoolOp op) {
+  std::optional<Convention> convention = op.getConvention();
+  if (!convention)
+    return mapWindows(builder, op, sumWindows(builder, op, op.getInput()), {},
+                      [](Scalars x) { return x[0] / x[1].to(kF32); });
+  if (convention == Convention::ONNX)
+    return averageONNX(builder, op);
+  return isTVM(*convention) ? averageTVM(builder, op)
+                            : averageTFLite(builder, op);
+}
+
+void expansion::populatePoolingPatterns(RewritePatternSet &patterns) {
+  addLowering<AvgPoolOp>(patterns, expandAvgPool);
+  addLowering<MeanOp>(patterns, expandMean);
+}

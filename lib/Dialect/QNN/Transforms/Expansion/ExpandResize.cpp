@@ -1,0 +1,261 @@
+//===- ExpandResize.cpp - Resizing as a weighted gather -------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Expansion.h"
+
+#include "QNN/Dialect/QNN/Emit/Functions.h"
+#include "QNN/Dialect/QNN/Emit/Windows.h"
+
+using namespace mlir;
+using namespace mlir::qnn;
+using namespace mlir::qnn::expansion;
+
+namespace {
+/// The two neighbours of a result position along one axis, and their weights.
+struct Taps {
+  Scalar low;
+  Scalar high;
+  Scalar lowWeight;
+  Scalar highWeight;
+};
+
+/// Finds the input positions of the results along the height or the width.
+class Axis {
+public:
+  Axis(TensorBuilder &builder, ResizeOp op, int64_t index)
+      : dimension(findHeight(op.getLayout()) + index),
+        inputSize(builder.getSize(op.getInput(), dimension).to(kI32)),
+        resultSize(op.getType().getDimSize(dimension)), op(op), index(index) {}
+
+  Scalar findNearest(Scalar position) const;
+  Taps findTaps(Scalar position) const;
+
+  int64_t dimension;
+  Scalar inputSize;
+  int64_t resultSize;
+
+private:
+  std::pair<Scalar, Scalar> getTFLiteRatio() const;
+  Scalar locate(Scalar position) const;
+  Scalar limit(Scalar position) const;
+  Taps findFixedPointTaps(Scalar position) const;
+
+  mutable ResizeOp op;
+  int64_t index;
+};
+} // namespace
+
+static bool isTFLite(ResizeOp op) {
+  return op.getConvention() != Convention::ONNX && !isTVM(op.getConvention());
+}
+
+static bool usesFixedPoint(ResizeOp op) {
+  return isTFLite(op) && op.getType().getElementType().isSignlessInteger();
+}
+
+std::pair<Scalar, Scalar> Axis::getTFLiteRatio() const {
+  if (op.getCoordinates() == Coordinates::AlignCorners && resultSize > 1)
+    return {inputSize - 1, resultSize - 1};
+  return {inputSize, resultSize};
+}
+
+/// The f32 input coordinate of a result position.
+Scalar Axis::locate(Scalar position) const {
+  Coordinates coordinates = op.getCoordinates();
+  Scalar i = position.to(kF32);
+  if (isTFLite(op)) {
+    auto [numerator, denominator] = getTFLiteRatio();
+    Scalar ratio = numerator.to(kF32) / denominator;
+    if (coordinates == Coordinates::HalfPixel)
+      return fusedMultiplyAdd(i + 0.5, ratio, Scalar(-0.5).to(kF32));
+    return (coordinates == Coordinates::ShiftedHalfPixel ? i + 0.5 : i) * ratio;
+  }
+  Scalar scale = op.getScales() ? Scalar((*op.getScales())[index])
+                                : resultSize / inputSize.to(kF32);
+  Scalar origin = Scalar(0).to(kF32);
+  switch (coordinates) {
+  case Coordinates::Asymmetric:
+    return i / scale;
+  case Coordinates::AlignCorners:
+    return resultSize == 1 ? origin
+                           : i * (inputSize - 1).to(kF32) / (resultSize - 1);
+  case Coordinates::HalfPixel:
+    return (i + 0.5) / scale - 0.5;
+  case Coordinates::PyTorchHalfPixel:
+    return resultSize == 1 ? origin : (i + 0.5) / scale - 0.5;
+  case Coordinates::ShiftedHalfPixel:
+    return (i + 0.5) / scale;
+  }
+  llvm_unreachable("unknown coordinates");
+}
+
+/// A whole number, of any type, as an i32 inside the image.
+Scalar Axis::limit(Scalar position) const {
+  if (position.getType().isFloat())
+    position = minimum(maximum(0, position), 0x1p30);
+  return clamp(position.to(kI32), 0, inputSize - 1);
+}
+
+Scalar Axis::findNearest(Scalar position) const {
+  Scalar coordinate = locate(position);
+  if (op.getMode() == ResizeMode::NearestCeil)
+    return limit(roundUp(coordinate));
+  Scalar below = roundDown(coordinate);
+  if (op.getMode() == ResizeMode::NearestFloor)
+    return limit(below);
+  Scalar fraction = coordinate - below;
+  Scalar goesUp = op.getMode() == ResizeMode::NearestHalfUp ? fraction >= 0.5
+                                                            : fraction > 0.5;
+  return limit(select(goesUp, below + 1, below));
+}
+
+/// Coordinates and weights have 10 fraction bits.
+Taps Axis::findFixedPointTaps(Scalar position) const {
+  auto [numerator, denominator] = getTFLiteRatio();
+  Scalar step =
+      (numerator.to(kI64) * 1024 + denominator.to(kI64) / 2) / denominator;
+  Scalar coordinate = position.to(kI64) * step;
+  if (op.getCoordinates() == Coordinates::HalfPixel)
+    coordinate = coordinate + (step / 2 - 512);
+  Scalar low = maximum(coordinate / 1024, 0);
+  Scalar weight = (coordinate - low * 1024).to(kI32);
+  return {limit(low), limit((coordinate + 1023) / 1024), 1024 - weight, weight};
+}
+
+Taps Axis::findTaps(Scalar position) const {
+  if (usesFixedPoint(op))
+    return findFixedPointTaps(position);
+  Scalar coordinate = locate(position);
+  if (isTFLite(op)) {
+    Scalar low = maximum(roundDown(coordinate), 0);
+    Scalar weight = coordinate - low;
+    return {limit(low), limit(roundUp(coordinate)), 1 - weight, weight};
+  }
+  coordinate = clamp(coordinate, 0, (inputSize - 1).to(kF32));
+  Scalar low = limit(coordinate);
+  Scalar high = limit(low + 1);
+  Scalar isEdge = low == high;
+  return {low, high, select(isEdge, 0.5, high.to(kF32) - coordinate),
+          select(isEdge, 0.5, coordinate - low.to(kF32))};
+}
+
+/// Reads the input at a row and a column, as a formula would see it.
+using Reader = function_ref<Scalar(Scalar row, Scalar column)>;
+
+/// Fills a result from the input, and from `vectors` that run along the result.
+static Value gather(TensorBuilder &builder, ResizeOp op, Type type,
+                    ArrayRef<IndexedTensor> vectors,
+                    function_ref<Scalar(Scalars, Reader)> formula) {
+  Value source = builder.toSignless(op.getInput());
+  int64_t height = findHeight(op.getLayout());
+  SmallVector<Scalar> sizes = builder.getSizes(source);
+  for (int64_t dimension : {height, height + 1})
+    sizes[dimension] = op.getType().getDimSize(dimension);
+  SmallVector<AffineExpr> loops(builder.getMultiDimIdentityMap(4).getResults());
+  return builder.generic(
+      vectors, {builder.empty(type, sizes), loops}, [&](Scalars elements) {
+        SmallVector<Scalar> indices;
+        for (int64_t loop = 0; loop < 4; ++loop)
+          indices.push_back(builder.getLoopIndex(loop));
+        return formula(elements, [&](Scalar row, Scalar column) {
+          indices[height] = row;
+          indices[height + 1] = column;
+          Scalar element = builder.extract(source, indices);
+          return getElementType(op.getInput()).isUnsignedInteger()
+                     ? element.zeroExtend(kI32)
+                     : element;
+        });
+      });
+}
+
+static IndexedTensor tabulate(TensorBuilder &builder, const Axis &axis,
+                              ScalarType type,
+                              function_ref<Scalar(Scalar)> formula) {
+  return {builder.tabulate(type, axis.resultSize, axis.inputSize, formula),
+          {builder.getAffineDimExpr(axis.dimension)}};
+}
+
+static Value resizeNearest(TensorBuilder &builder, ResizeOp op) {
+  SmallVector<IndexedTensor> vectors;
+  for (int64_t index : {0, 1}) {
+    Axis axis(builder, op, index);
+    vectors.push_back(tabulate(builder, axis, kI32, [&](Scalar position) {
+      return axis.findNearest(position);
+    }));
+  }
+  return gather(builder, op, op.getType().getElementType(), vectors,
+                [](Scalars x, Reader read) { return read(x[0], x[1]); });
+}
+
+static Scalar blendFixedPoint(ResizeOp op, const Taps &y, const Taps &x,
+                              Reader read) {
+  auto blendRow = [&](Scalar row) {
+    Scalar left = read(row, x.low).to(kI32) * x.lowWeight;
+    return left + read(row, x.high).to(kI32) * x.highWeight;
+  };
+  ScalarType lane = op.getType().getElementType().isInteger(8) ? kI32 : kI64;
+  Scalar top = blendRow(y.low).to(lane);
+  Scalar bottom = blendRow(y.high).to(lane);
+  top = top * y.lowWeight.to(lane);
+  return shiftRightAway(top + bottom * y.highWeight.to(lane), 20);
+}
+
+static Scalar blendFloats(ResizeOp op, const Taps &y, const Taps &x,
+                          Reader read) {
+  Scalar topLeft = read(y.low, x.low).to(kF32);
+  Scalar topRight = read(y.low, x.high).to(kF32);
+  Scalar bottomLeft = read(y.high, x.low).to(kF32);
+  Scalar bottomRight = read(y.high, x.high).to(kF32);
+  if (!isTFLite(op)) {
+    Scalar sum = x.lowWeight * y.lowWeight * topLeft;
+    sum = sum + x.highWeight * y.lowWeight * topRight;
+    sum = sum + x.lowWeight * y.highWeight * bottomLeft;
+    return sum + x.highWeight * y.highWeight * bottomRight;
+  }
+  Scalar sum = bottomLeft * y.highWeight * x.lowWeight;
+  sum = fusedMultiplyAdd(topLeft * y.lowWeight, x.lowWeight, sum);
+  sum = fusedMultiplyAdd(topRight * y.lowWeight, x.highWeight, sum);
+  sum = fusedMultiplyAdd(bottomRight * y.highWeight, x.highWeight, sum);
+  return op.getType().getElementType().isF32() ? sum : sum + 0.5;
+}
+
+static Value resizeBilinear(TensorBuilder &builder, ResizeOp op) {
+  ScalarType weightType = usesFixedPoint(op) ? kI32 : kF32;
+  SmallVector<IndexedTensor> vectors;
+  for (int64_t index : {0, 1}) {
+    Axis axis(builder, op, index);
+    auto append = [&](ScalarType type, Scalar Taps::*member) {
+      vectors.push_back(tabulate(builder, axis, type, [&](Scalar position) {
+        return axis.findTaps(position).*member;
+      }));
+    };
+    append(kI32, &Taps::low);
+    append(kI32, &Taps::high);
+    append(weightType, &Taps::lowWeight);
+    append(weightType, &Taps::highWeight);
+  }
+  // The weights sum to 1 or, at an edge, meet one value twice: a truncated
+  // blend is inside the type's range, and needs no saturation.
+  return gather(builder, op, op.getType().getElementType(), vectors,
+                [&](Scalars v, Reader read) {
+                  Taps y{v[0], v[1], v[2], v[3]};
+                  Taps x{v[4], v[5], v[6], v[7]};
+                  if (usesFixedPoint(op))
+                    return blendFixedPoint(op, y, x, read);
+                  Scalar blend = blendFloats(op, y, x, read);
+                  return op.getType().getElementType().isF32() ? blend
+                                                               : blend.to(kI32);
+                });
+}
+
+static Value expandResize(TensorBuilder &builder, ResizeOp op) {
+  return op.getMode() == ResizeMode::Bilinear ? resizeBilinear(builder, op)
+                                              : resizeNearest(builder, op);
+}
+
+void expansion::populateResizePatterns(RewritePatternSet &patterns) {
+  addLowering<ResizeOp>(patterns, expandResize);
+}

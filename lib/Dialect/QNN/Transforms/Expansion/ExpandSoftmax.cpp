@@ -1,0 +1,251 @@
+//===- ExpandSoftmax.cpp - Softmax in each convention ---------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Expansion.h"
+
+#include "QNN/Dialect/QNN/Emit/Functions.h"
+#include "QNN/Support/InterpolatedTable.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+
+#include <limits>
+
+using namespace mlir;
+using namespace mlir::qnn;
+using namespace mlir::qnn::expansion;
+
+static int64_t getAxis(SoftmaxOp op) {
+  return normalizeAxis(op.getAxis(), op.getType().getRank());
+}
+
+static Scalar getBeta(SoftmaxOp op) {
+  return Scalar(op.getBeta().convertToFloat()).to(kF32);
+}
+
+static Value findRowMaximum(TensorBuilder &builder, SoftmaxOp op,
+                            Value tensor) {
+  Type type = getElementType(tensor);
+  Scalar least = type.isF32() ? Scalar(-std::numeric_limits<float>::infinity())
+                              : Scalar(getIntegerRange(type).first);
+  return builder.reduce(type, tensor, getAxis(op), least,
+                        [](Scalars x) { return maximum(x[1], x[0]); });
+}
+
+/// `formula(x - row maximum)`, which for 8 bits comes from a table.
+static Value mapDifferences(TensorBuilder &builder, SoftmaxOp op,
+                            ScalarType type, Scalars captured,
+                            function_ref<Scalar(Scalar)> formula) {
+  Value input = op.getInput();
+  Value largest = findRowMaximum(builder, op, input);
+  if (!getElementType(input).isInteger(8))
+    return builder.map(type.materialize(op.getContext()), {input, largest},
+                       [&](Scalars x) { return formula(x[0] - x[1]); });
+  Value table = builder.tabulate(type, 256, captured,
+                                 [&](Scalar index) { return formula(-index); });
+  Value indices = builder.map(builder.getI8Type(), {input, largest},
+                              [](Scalars x) { return x[1] - x[0]; });
+  return lookUp(builder, indices, table);
+}
+
+Value expansion::expandFloatSoftmax(TensorBuilder &builder, SoftmaxOp op) {
+  if (op.getConvention())
+    return {};
+  Scalar beta = getBeta(op);
+  Value powers = mapDifferences(builder, op, kF32, {}, [&](Scalar difference) {
+    Scalar scaled = beta.getFloat() == 1 ? difference : difference * beta;
+    return Scalar(builder,
+                  math::ExpOp::create(builder, scaled.materialize(builder)));
+  });
+  Value sum = builder.sum(builder.getF32Type(), powers, getAxis(op));
+  return builder.map(builder.getF32Type(), {powers, sum},
+                     [](Scalars x) { return x[0] / x[1]; });
+}
+
+/// TFLite's exponential, from 26 fraction bits (and at most 0) to 31.
+static Scalar expFixedPoint(Scalar x) {
+  // A Taylor series around -1/8 covers the last quarter.
+  constexpr int32_t quarter = 1 << 24;
+  constexpr int32_t expMinusEighth = 1895147668;
+  constexpr int32_t third = 715827883;
+  Scalar rest = (x & (quarter - 1)) - quarter;
+  Scalar t = (rest << 5) + (1 << 28);
+  Scalar t2 = multiplyHigh(t, t);
+  Scalar t3 = multiplyHigh(t2, t);
+  Scalar t4 = multiplyHigh(t2, t2);
+  Scalar series =
+      t +
+      shiftRightAway(multiplyHigh(shiftRightAway(t4, 2) + t3, third) + t2, 1);
+  Scalar result = multiplyHigh(series, expMinusEighth) + expMinusEighth;
+
+  // exp(-1/4), exp(-1/2), ..., exp(-16) for the bits above it.
+  static constexpr int32_t kFactors[] = {
+      1672461947, 1302514674, 790015084, 290630308, 39332535, 720401, 242};
+  Scalar quarters = rest - x;
+  for (auto [bit, factor] : llvm::enumerate(kFactors)) {
+    Scalar isSet = (quarters & (quarter << bit)) != 0;
+    result = select(isSet, multiplyHigh(result, factor), result);
+  }
+  return select(x == 0, std::numeric_limits<int32_t>::max(), result);
+}
+
+static Scalar shiftLeftSaturating(Scalar x, int count) {
+  return clamp(x.to(kI64) << count, llvm::minIntN(32), llvm::maxIntN(32))
+      .to(kI32);
+}
+
+/// The leading 31 bits of a positive i64.
+static Scalar getLeadingBits(Scalar x) {
+  return ((x << (countLeadingZeros(x) - 1)) >> 32).to(kI32);
+}
+
+/// TFLite's reciprocal of a number in [1, 2): three steps of Newton's method.
+static Scalar invertFixedPoint(Scalar x) {
+  Scalar estimate = multiplyHigh(x, -1010580540) + 1515870810;
+  for (int step = 0; step < 3; ++step) {
+    Scalar error = (1 << 29) - multiplyHigh(x, estimate);
+    estimate = estimate + shiftLeftSaturating(multiplyHigh(estimate, error), 2);
+  }
+  return shiftLeftSaturating(estimate, 1);
+}
+
+static Value softmaxTFLite8(TensorBuilder &builder, SoftmaxOp op) {
+  Scalar scale = builder.getOnlyElement(op.getInputScale());
+  FixedPoint factor = toFixedPoint(clamp(
+      getBeta(op).to(kF64) * scale.to(kF64) * (1 << 26), 1, llvm::maxIntN(32)));
+  Scalar cutoff = -((31 << 26) >> factor.exponent);
+  Value powers =
+      mapDifferences(builder, op, kI32, scale, [&](Scalar difference) {
+        Scalar power = expFixedPoint(
+            multiplyHigh(difference << factor.exponent, factor.multiplier));
+        return select(difference < cutoff, 0, power);
+      });
+  Value sum = builder.reduce(
+      builder.getI64Type(), powers, getAxis(op), 0,
+      [](Scalars x) { return x[1] + shiftRightAway(x[0], 12).to(kI64); });
+  Value inverse = builder.map(builder.getI32Type(), {sum}, [](Scalars x) {
+    return invertFixedPoint(getLeadingBits(x[0]));
+  });
+
+  // One short of the rounding shift. From 31 on, every result is 0.
+  Type type = op.getType().getElementType();
+  Value shift = builder.map(builder.getI32Type(), {sum}, [&](Scalars x) {
+    return minimum(74 - type.getIntOrFloatBitWidth() - countLeadingZeros(x[0]),
+                   31);
+  });
+  Value steps = builder.map(
+      builder.getI32Type(), {powers, inverse, shift},
+      [](Scalars x) { return ((multiplyHigh(x[0], x[1]) >> x[2]) + 1) >> 1; });
+  return narrow(
+      builder, steps,
+      {type, builder.toTensor(Scalar(getIntegerRange(type).first).to(kI32))});
+}
+
+/// Interpolates a table of 513 entries at `x`, limited to 16 bits.
+static Scalar interpolate(TensorBuilder &builder, Value table, Scalar x) {
+  x = clamp(x, -32768, 32767).to(kI32);
+  Scalar index = (x >> 7) + 256;
+  Scalar base = builder.extract(table, index).to(kI32);
+  Scalar slope = builder.extract(table, index + 1).to(kI32) - base;
+  return base + ((slope * (x & 127) + 64) >> 7);
+}
+
+static Value createTable(TensorBuilder &builder, ArrayRef<int16_t> entries) {
+  return createConstant(builder, builder.getLoc(),
+                        TensorData::of(static_cast<int64_t>(entries.size()),
+                                       builder.getI16Type(), entries));
+}
+
+static Value softmaxTFLite16(TensorBuilder &builder, SoftmaxOp op) {
+  Scalar scale = builder.getOnlyElement(op.getInputScale());
+  FixedPoint factor =
+      toMultiplier((scale * getBeta(op)).to(kF64) / (10.0 / 65535));
+  Value expTable = createTable(builder, getSoftmaxExpTable());
+  Value powers =
+      mapDifferences(builder, op, kI32, scale, [&](Scalar difference) {
+        Scalar scaled = multiplyRoundingTwice(difference, factor.multiplier,
+                                              31 - factor.exponent);
+        return interpolate(builder, expTable, scaled.to(kI64) + 32767);
+      });
+  Value sum = builder.sum(builder.getI64Type(), powers, getAxis(op));
+  Value reciprocalTable = createTable(builder, getSoftmaxReciprocalTable());
+  Value inverse = builder.map(builder.getI32Type(), {sum}, [&](Scalars x) {
+    Scalar leading = (getLeadingBits(x[0]).to(kI64) + (1 << 13)) >> 14;
+    return interpolate(builder, reciprocalTable, leading - 98304);
+  });
+  Value steps =
+      builder.map(builder.getI32Type(), {powers, inverse, sum}, [](Scalars x) {
+        Scalar shift = 62 - countLeadingZeros(x[2]);
+        return maximum((((x[0] * x[1]).to(kI64) >> shift) + 1) >> 1, 0);
+      });
+  return narrow(builder, steps, {op.getType().getElementType()});
+}
+
+static Value softmaxONNX(TensorBuilder &builder, SoftmaxOp op) {
+  constexpr double expMinusFive = 0x1.b993fe00d5376p-8;
+  Scalar length = maximum(builder.getSize(op.getInput(), getAxis(op)), 1);
+  Scalar peak = (std::numeric_limits<float>::max() / length.to(kF32)).to(kF64) *
+                expMinusFive * 0x1p-64;
+  Scalar scale =
+      (builder.getOnlyElement(op.getInputScale()) * getBeta(op)).to(kF64);
+  Value powers =
+      mapDifferences(builder, op, kF32, {peak, scale}, [&](Scalar difference) {
+        return peak * exponential(difference.to(kF64) * scale);
+      });
+  Value sum = builder.sum(builder.getF32Type(), powers, getAxis(op));
+  Value range =
+      builder.mapParameters(kF32, {op.getOutputScale()},
+                            [](Scalars s) { return roundDown(1 / s[0]); });
+  Value steps = builder.map(builder.getF32Type(), {powers, range, sum},
+                            [](Scalars x) { return x[0] * x[1] / x[2]; });
+  return narrow(builder, steps, getDestination(op));
+}
+
+static Value softmaxTVM(TensorBuilder &builder, SoftmaxOp op) {
+  Type i64 = builder.getI64Type();
+  Value one = builder.mapParameters(kI64, {op.getInputScale()}, [](Scalars s) {
+    return minimum(maximum(1, roundAway(1 / s[0])), 1 << 20);
+  });
+  // About log2(e) times the difference, in whole halvings and a rest.
+  Value exponents =
+      mapDifferences(builder, op, kI64, {}, [](Scalar difference) {
+        return difference + (difference >> 1) - (difference >> 4);
+      });
+  Value halvings = builder.map(i64, {exponents, one}, [](Scalars x) {
+    return minimum(-x[0] / x[1], 20);
+  });
+  Value most = findRowMaximum(builder, op, halvings);
+  Value powers =
+      builder.map(i64, {exponents, halvings, most, one}, [](Scalars x) {
+        Scalar fraction = ((x[0] + x[1] * x[3]) >> 1) + x[3];
+        return fraction << (x[2] - x[1]);
+      });
+  Value inverse =
+      builder.map(i64, {builder.sum(i64, powers, getAxis(op))},
+                  [](Scalars x) { return (1 << 30) / maximum(x[0], 1); });
+  Value steps = builder.map(builder.getI32Type(), {powers, inverse},
+                            [](Scalars x) { return (x[0] * x[1]) >> 23; });
+  Value ratio =
+      builder.mapParameters(kF64, {op.getOutputScale()},
+                            [](Scalars s) { return 0x1p-7 / s[0].to(kF64); });
+  return rescale(builder, getRounding(*op.getConvention()), {steps}, ratio,
+                 getDestination(op));
+}
+
+static Value expandSoftmax(TensorBuilder &builder, SoftmaxOp op) {
+  std::optional<Convention> convention = op.getConvention();
+  if (!convention)
+    return expandFloatSoftmax(builder, op);
+  if (convention == Convention::ONNX)
+    return softmaxONNX(builder, op);
+  if (isTVM(*convention))
+    return softmaxTVM(builder, op);
+  return getElementType(op.getInput()).isInteger(8)
+             ? softmaxTFLite8(builder, op)
+             : softmaxTFLite16(builder, op);
+}
+
+void expansion::populateSoftmaxPatterns(RewritePatternSet &patterns) {
+  addLowering<SoftmaxOp>(patterns, expandSoftmax);
+}
