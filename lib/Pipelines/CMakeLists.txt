@@ -4,4 +4,7 @@ qnn_add_library(QNNPipelines LINK
   QNNGraphTransforms
   QNNExpansionTransforms
   QNNToLinalg
+  QNNQuantToQNN
+  QNNToTosa
+  QNNTosaToQNN
 )

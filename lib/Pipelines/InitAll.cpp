@@ -7,6 +7,9 @@
 #include "QNN/InitAll.h"
 
 #include "QNN/Conversion/QNNToLinalg/Passes.h"
+#include "QNN/Conversion/QNNToTosa/Passes.h"
+#include "QNN/Conversion/QuantToQNN/Passes.h"
+#include "QNN/Conversion/TosaToQNN/Passes.h"
 #include "QNN/Dialect/QNN/IR/QNN.h"
 #include "QNN/Dialect/QNN/Transforms/Expansion/Passes.h"
 #include "QNN/Dialect/QNN/Transforms/Graph/Passes.h"
@@ -29,4 +32,7 @@ void qnn::registerAllQNNPasses() {
   registerQNNOffloadPasses();
   registerQNNExpansionPasses();
   registerQNNToLinalgPasses();
+  registerQNNToTosaPasses();
+  registerQuantToQNNPasses();
+  registerTosaToQNNPasses();
 }

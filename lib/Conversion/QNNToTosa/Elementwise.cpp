@@ -1,0 +1,362 @@
+//===- Elementwise.cpp - Elementwise ops in TOSA --------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Lowering.h"
+
+#include "QNN/Dialect/QNN/Emit/Rounding.h"
+#include "QNN/Dialect/QNN/Emit/Windows.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Tosa/Utils/ConversionUtils.h"
+#include "mlir/IR/IRMapping.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+#include <numeric>
+
+using namespace mlir;
+using namespace mlir::qnn;
+using namespace mlir::qnn::to_tosa;
+
+static int64_t findLeast(Value constant, int64_t ignored = -1) {
+  TensorData data = *matchConstant(constant);
+  int64_t least = llvm::maxIntN(32);
+  for (int64_t i = 0; i < data.size(); ++i)
+    if (data.getInt(i) != ignored)
+      least = std::min(least, data.getInt(i));
+  return least;
+}
+
+/// TOSA defines a rescale only of values that fit in `shift` bits.
+static bool isWithinShift(RescaleOp op) {
+  unsigned width = getElementType(op.getInput()).getIntOrFloatBitWidth();
+  return findLeast(op.getShift()) >= std::min(width + 1, 32U);
+}
+
+static StringRef findRescaleObstacle(RescaleOp op) {
+  if (op.getRounding() == Rounding::Float)
+    return "it multiplies in f32, whose rounding TOSA leaves open";
+  if (op.getRounding() != Rounding::Twice &&
+      op.getRounding() != Rounding::Upward)
+    return "tosa.rescale has no such rounding";
+  if (!llvm::all_of(op->getOperands().drop_front(), [](Value value) {
+        return matchConstant(value).has_value();
+      }))
+    return "TOSA needs constant scales and zero points";
+  // Values beyond the shift may be clamped first if their results saturate.
+  bool saturates = op.getType().getElementTypeBitWidth() <= 16 &&
+                   findLeast(op.getMultiplier(), 0) >= (1 << 19) &&
+                   findLeast(op.getShift()) >= 2;
+  if (op.getRounding() == Rounding::Upward && !isWithinShift(op) && !saturates)
+    return "tosa.rescale is undefined for large inputs with so small a shift";
+  return {};
+}
+
+static bool hasTosaForm(Operation &op) {
+  if (auto comparison = dyn_cast<arith::CmpIOp>(op))
+    return llvm::is_contained({arith::CmpIPredicate::eq,
+                               arith::CmpIPredicate::slt,
+                               arith::CmpIPredicate::sle},
+                              comparison.getPredicate()) &&
+           comparison.getLhs().getType().isInteger(32);
+  if (isa<arith::ConstantOp, arith::ExtSIOp, arith::ExtUIOp, arith::SelectOp,
+          linalg::YieldOp>(op))
+    return true;
+  if (isa<arith::TruncIOp>(op))
+    return !op.getResult(0).getType().isInteger(1);
+  return isa<arith::AddIOp, arith::SubIOp, arith::MulIOp, arith::DivSIOp,
+             arith::MinSIOp, arith::MaxSIOp, arith::AndIOp, arith::ShLIOp,
+             arith::ShRSIOp>(op) &&
+         op.getResult(0).getType().isInteger(32);
+}
+
+StringRef to_tosa::findElementwiseObstacle(Operation *op) {
+  return TypeSwitch<Operation *, StringRef>(op)
+      .Case(findRescaleObstacle)
+      .Case([](LookupOp lookup) {
+        return getElementType(lookup.getInput()).isInteger(8) &&
+                       getElementType(lookup).isInteger(8) &&
+                       matchStoredConstant(lookup.getTable())
+                   ? ""
+                   : "tosa.table is exact only as a constant from 8 bits to 8 "
+                     "bits";
+      })
+      .Case([](linalg::GenericOp generic) {
+        return isElementwiseGeneric(generic) &&
+                       llvm::all_of(*generic.getBody(), hasTosaForm)
+                   ? ""
+                   : "it gathers or reduces in a way that has no TOSA form "
+                     "here";
+      })
+      .Default(StringRef());
+}
+
+/// A parameter along `axis`, as a tensor of `rank` dimensions.
+static Value alignParameter(TensorBuilder &builder, Value parameter,
+                            int64_t axis, int64_t rank) {
+  SmallVector<int64_t> shape(rank, 1);
+  if (rank != 0)
+    shape[normalizeAxis(axis, rank)] =
+        getTensorType(parameter).getNumElements();
+  return reshape(builder, parameter, shape);
+}
+
+/// A constant parameter as a vector of `count` elements of `type`.
+static Value repeatParameter(TensorBuilder &builder, Value parameter,
+                             ScalarType type, int64_t count) {
+  TensorData data = *matchConstant(parameter);
+  return builder.tabulate(type, count, {}, [&](Scalar channel) {
+    return data.getChannelInt(channel.getInt());
+  });
+}
+
+/// `tosa.rescale` with the multiplier and shift of `op`.
+static Value createRescale(TensorBuilder &builder, RescaleOp op, Value input,
+                           int64_t inputZeroPoint, Type type,
+                           int64_t outputZeroPoint) {
+  int64_t count = std::max(getTensorType(op.getMultiplier()).getNumElements(),
+                           getTensorType(op.getShift()).getNumElements());
+  // TOSA's channels are last.
+  SmallVector<int64_t> swap(op.getType().getRank());
+  std::iota(swap.begin(), swap.end(), 0);
+  if (count > 1)
+    std::swap(swap[normalizeAxis(op.getAxis(), op.getType().getRank())],
+              swap.back());
+  input = builder.transpose(input, swap);
+  Value multiplier = repeatParameter(builder, op.getMultiplier(), kI32, count);
+  Value shift =
+      repeatParameter(builder, op.getShift(), {ScalarType::Integer, 8}, count);
+  Value from = createSplat(builder, 1, getElementType(input), inputZeroPoint);
+  Value to = createSplat(builder, 1, type, outputZeroPoint);
+  Value result = tosa::RescaleOp::create(
+      builder, getTensorType(input).clone(type), input, multiplier, shift, from,
+      to,
+      /*scale32=*/true,
+      op.getRounding() == Rounding::Twice ? tosa::RoundingMode::DOUBLE_ROUND
+                                          : tosa::RoundingMode::SINGLE_ROUND,
+      /*per_channel=*/count > 1, /*input_unsigned=*/false,
+      /*output_unsigned=*/false);
+  return builder.transpose(result, swap);
+}
+
+/// The steps of `twice` one by one, which are defined for every i32.
+static Value multiplyTwice(TensorBuilder &builder, RescaleOp op, Value input) {
+  Type i32 = builder.getI32Type();
+  ElementwiseInput shift(op.getShift(), op.getAxis());
+  Value shifted = builder.map(i32, {input, shift}, [](Scalars x) {
+    return x[0] << maximum(31 - x[1], 0);
+  });
+  Value multiplier = alignParameter(builder, op.getMultiplier(), op.getAxis(),
+                                    op.getType().getRank());
+  Value high =
+      tosa::MulOp::create(builder, shifted.getType(), shifted, multiplier,
+                          createSplat(builder, 1, builder.getI8Type(), 31));
+  return builder.map(i32, {high, shift}, [](Scalars x) {
+    return shiftRightAway(x[0], maximum(x[1] - 31, 0));
+  });
+}
+
+/// The zero point that `tosa.rescale` itself can apply to `type`, if it can.
+static std::optional<int64_t> matchTosaZeroPoint(Type type, Value zeroPoint) {
+  std::optional<int64_t> value = matchUniformInt(zeroPoint);
+  if (!value || type.isUnsignedInteger() ||
+      (type.isInteger(8) ? !llvm::isInt<8>(*value) : *value != 0))
+    return std::nullopt;
+  return value;
+}
+
+static Value lowerRescale(TensorBuilder &builder, RescaleOp op) {
+  Type i32 = builder.getI32Type();
+  Type type = op.getType().getElementType();
+  int64_t axis = op.getAxis();
+  auto narrow = [&](Value wide) {
+    return NarrowOp::create(builder, op.getType(), wide,
+                            op.getOutputZeroPoint(), axis);
+  };
+  Value input = op.getInput();
+  bool isDefined = isWithinShift(op);
+  std::optional<int64_t> from =
+      matchTosaZeroPoint(getElementType(input), op.getInputZeroPoint());
+  if (!from || !isDefined)
+    input = builder.map(i32, {input, {op.getInputZeroPoint(), axis}},
+                        [](Scalars x) { return x[0] - x[1]; });
+  if (!isDefined && op.getRounding() == Rounding::Twice)
+    return narrow(multiplyTwice(builder, op, input));
+  if (!isDefined) {
+    from = 0;
+    input = builder.map(i32, {input, {op.getShift(), axis}}, [](Scalars x) {
+      Scalar greatest = llvm::maxIntN(32) >> maximum(32 - x[1], 0);
+      return clamp(x[0], -1 - greatest, greatest);
+    });
+  }
+  if (std::optional<int64_t> to =
+          matchTosaZeroPoint(type, op.getOutputZeroPoint()))
+    return createRescale(builder, op, input, from.value_or(0), type, *to);
+  return narrow(createRescale(builder, op, input, from.value_or(0), i32, 0));
+}
+
+/// The bounds move instead of the sum, and are limited to what an i32 reaches.
+static Value lowerNarrow(TensorBuilder &builder, NarrowOp op) {
+  Type type = op.getType().getElementType();
+  auto move = [&](int64_t bound) -> ElementwiseInput {
+    Value zeroPoint = op.getZeroPoint();
+    if (!zeroPoint)
+      zeroPoint = builder.toTensor(Scalar(0).to(kI32));
+    return {builder.mapParameters(kI32, {zeroPoint},
+                                  [&](Scalars z) {
+                                    return clamp(bound - z[0].to(kI64),
+                                                 llvm::minIntN(32),
+                                                 llvm::maxIntN(32));
+                                  }),
+            op.getAxis()};
+  };
+  auto [least, greatest] = getIntegerRange(type);
+  return builder.map(type,
+                     {op.getInput(),
+                      move(least),
+                      move(greatest),
+                      {op.getZeroPoint(), op.getAxis()}},
+                     [](Scalars x) { return clamp(x[0], x[1], x[2]) + x[3]; });
+}
+
+static Value lowerClamp(TensorBuilder &builder, ClampOp op) {
+  Type type = op.getType().getElementType();
+  if (type.isSignlessInteger(8) || type.isSignlessInteger(16))
+    return tosa::ClampOp::create(builder, op.getType(), op.getInput(),
+                                 builder.getIntegerAttr(type, op.getMin()),
+                                 builder.getIntegerAttr(type, op.getMax()));
+  return builder.map(type, {op.getInput()}, [&](Scalars x) {
+    return clamp(x[0], op.getMin(), op.getMax());
+  });
+}
+
+static Value lowerLookup(TensorBuilder &builder, LookupOp op) {
+  TensorData entries = *matchStoredConstant(op.getTable());
+  Value table =
+      builder.tabulate({ScalarType::Integer, 8}, 256, {}, [&](Scalar i) {
+        return entries.getInt(i.getInt() ^ 128);
+      });
+  Value result =
+      tosa::TableOp::create(builder, getSignless(op.getType()),
+                            builder.toSignless(op.getInput()), table);
+  return builder.bitcast(result, op.getType().getElementType());
+}
+
+/// A constant bias after a convolution becomes the convolution's own.
+static Value lowerBiasAdd(TensorBuilder &builder, BiasAddOp op) {
+  Operation *producer = op.getInput().getDefiningOp();
+  constexpr unsigned biasOperand = 2;
+  if (isa_and_present<tosa::Conv2DOp, tosa::DepthwiseConv2DOp,
+                      tosa::TransposeConv2DOp>(producer) &&
+      producer->hasOneUse() && normalizeAxis(op.getAxis(), 4) == 3 &&
+      matchUniformInt(producer->getOperand(biasOperand)) == 0 &&
+      matchConstant(op.getBias())) {
+    Operation *biased = builder.clone(*producer);
+    biased->setOperand(biasOperand, op.getBias());
+    return biased->getResult(0);
+  }
+  return builder.map(op.getType().getElementType(),
+                     {op.getInput(), {op.getBias(), op.getAxis()}},
+                     [](Scalars x) { return x[0] + x[1]; });
+}
+
+/// The op of a generic's body on whole tensors `x`.
+static Value lowerScalarOp(TensorBuilder &builder, Operation *op,
+                           RankedTensorType type, ValueRange x) {
+  auto binary = [&](auto kind) {
+    return [&](Operation *) -> Value {
+      return decltype(kind)::create(builder, type, x[0], x[1]);
+    };
+  };
+  SmallVector<int64_t> unit(type.getRank(), 1);
+  return TypeSwitch<Operation *, Value>(op)
+      .Case<arith::AddIOp>(binary(tosa::AddOp()))
+      .Case<arith::SubIOp>(binary(tosa::SubOp()))
+      .Case<arith::DivSIOp>(binary(tosa::IntDivOp()))
+      .Case<arith::MinSIOp>(binary(tosa::MinimumOp()))
+      .Case<arith::MaxSIOp>(binary(tosa::MaximumOp()))
+      .Case<arith::AndIOp>(binary(tosa::BitwiseAndOp()))
+      .Case<arith::ShLIOp>(binary(tosa::LogicalLeftShiftOp()))
+      .Case([&](arith::ShRSIOp) {
+        return tosa::ArithmeticRightShiftOp::create(builder, type, x[0], x[1],
+                                                    /*round=*/false);
+      })
+      .Case([&](arith::MulIOp) {
+        return tosa::MulOp::create(
+            builder, type, x[0], x[1],
+            createSplat(builder, 1, builder.getI8Type(), 0));
+      })
+      .Case([&](arith::SelectOp) {
+        return tosa::SelectOp::create(builder, type, x[0], x[1], x[2]);
+      })
+      .Case([&](arith::CmpIOp comparison) -> Value {
+        if (comparison.getPredicate() == arith::CmpIPredicate::eq)
+          return tosa::EqualOp::create(builder, type, x[0], x[1]);
+        if (comparison.getPredicate() == arith::CmpIPredicate::slt)
+          return tosa::GreaterOp::create(builder, type, x[1], x[0]);
+        return tosa::GreaterEqualOp::create(builder, type, x[1], x[0]);
+      })
+      .Default([&](Operation *cast) -> Value {
+        Value result = tosa::CastOp::create(builder, type, x[0]);
+        unsigned width = getElementType(x[0]).getIntOrFloatBitWidth();
+        // TOSA extends a boolean to 1, and any other integer by its sign.
+        if (isa<arith::ExtSIOp>(cast) && width == 1)
+          return tosa::SubOp::create(
+              builder, type,
+              createSplat(builder, unit, type.getElementType(), 0), result);
+        if (!isa<arith::ExtUIOp>(cast) || width == 1)
+          return result;
+        return tosa::BitwiseAndOp::create(builder, type, result,
+                                          createSplat(builder, unit,
+                                                      type.getElementType(),
+                                                      (1 << width) - 1));
+      });
+}
+
+static Value lowerGeneric(TensorBuilder &builder, linalg::GenericOp op) {
+  RankedTensorType type = getTensorType(op.getResult(0));
+  SmallVector<int64_t> unit(type.getRank(), 1);
+  IRMapping tensors;
+  for (OpOperand *input : op.getDpsInputOperands()) {
+    SmallVector<int64_t> shape = unit;
+    for (AffineExpr index : op.getMatchingIndexingMap(input).getResults())
+      if (auto loop = dyn_cast<AffineDimExpr>(index))
+        shape[loop.getPosition()] = type.getDimSize(loop.getPosition());
+    tensors.map(op.getMatchingBlockArgument(input),
+                reshape(builder, input->get(), shape));
+  }
+  auto getTensor = [&](Value scalar) {
+    if (auto constant = scalar.getDefiningOp<arith::ConstantIntOp>())
+      return createSplat(builder, unit, scalar.getType(), constant.value());
+    return tensors.lookup(scalar);
+  };
+  for (Operation &nested : op.getBody()->without_terminator()) {
+    if (isa<arith::ConstantOp>(nested))
+      continue;
+    SmallVector<Value> operands =
+        llvm::map_to_vector(nested.getOperands(), getTensor);
+    SmallVector<int64_t> shape =
+        *broadcastShapes(llvm::map_to_vector(operands, [](Value operand) {
+          return getTensorType(operand).getShape();
+        }));
+    Value scalar = nested.getResult(0);
+    tensors.map(scalar,
+                lowerScalarOp(builder, &nested,
+                              RankedTensorType::get(shape, scalar.getType()),
+                              operands));
+  }
+  return broadcast(builder,
+                   getTensor(op.getBody()->getTerminator()->getOperand(0)),
+                   type.getShape());
+}
+
+void to_tosa::populateElementwisePatterns(RewritePatternSet &patterns) {
+  addConversion(patterns, lowerRescale);
+  addConversion(patterns, lowerNarrow);
+  addConversion(patterns, lowerClamp);
+  addConversion(patterns, lowerLookup);
+  addConversion(patterns, lowerBiasAdd);
+  addConversion(patterns, lowerGeneric);
+}

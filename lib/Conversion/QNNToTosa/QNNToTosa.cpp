@@ -1,0 +1,232 @@
+//===- QNNToTosa.cpp - The bridge to TOSA ---------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Lowering.h"
+
+#include "QNN/Conversion/QNNToTosa/Passes.h"
+#include "QNN/Dialect/QNN/Transforms/Expansion/Passes.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Tosa/Utils/ConversionUtils.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/IR/TypeUtilities.h"
+
+namespace mlir::qnn {
+#define GEN_PASS_DEF_CONVERTQNNTOTOSAPASS
+#include "QNN/Conversion/QNNToTosa/Passes.h.inc"
+} // namespace mlir::qnn
+
+using namespace mlir;
+using namespace mlir::qnn;
+using namespace mlir::qnn::to_tosa;
+
+static Value createTosaConstant(TensorBuilder &builder, ElementsAttr value) {
+  return tosa::ConstOp::create(builder, value.getType(), value);
+}
+
+Value to_tosa::createSplat(TensorBuilder &builder, ArrayRef<int64_t> shape,
+                           Type type, int64_t value) {
+  APInt bits(type.getIntOrFloatBitWidth(), value, /*isSigned=*/true,
+             /*implicitTrunc=*/true);
+  return createTosaConstant(
+      builder,
+      DenseElementsAttr::get(RankedTensorType::get(shape, type), bits));
+}
+
+Value to_tosa::reshape(TensorBuilder &builder, Value tensor,
+                       ArrayRef<int64_t> shape) {
+  RankedTensorType type = getTensorType(tensor).clone(shape);
+  if (type == tensor.getType())
+    return tensor;
+  if (std::optional<TensorData> data = matchStoredConstant(tensor))
+    return createTosaConstant(builder, data->viewAs(type).toAttribute());
+  return tosa::ReshapeOp::create(builder, type, tensor,
+                                 tosa::getTosaConstShape(builder, shape));
+}
+
+Value to_tosa::broadcast(TensorBuilder &builder, Value tensor,
+                         ArrayRef<int64_t> shape) {
+  RankedTensorType type = getTensorType(tensor);
+  if (type.getShape() == shape)
+    return tensor;
+  SmallVector<int64_t> multiples;
+  for (auto [wanted, size] : llvm::zip(shape, type.getShape()))
+    multiples.push_back(size == 1 ? wanted : 1);
+  return tosa::TileOp::create(builder, type.clone(shape), tensor,
+                              tosa::getTosaConstShape(builder, multiples));
+}
+
+static StringRef findTypeObstacle(Type type) {
+  auto shaped = dyn_cast<ShapedType>(type);
+  if (shaped && (!shaped.hasStaticShape() || shaped.getNumElements() == 0))
+    return "TOSA needs static sizes that are not 0";
+  Type element = getElementTypeOrSelf(type);
+  if (isa<FloatType>(element))
+    return "it computes in floats, whose rounding TOSA leaves open";
+  if (element.isInteger(64))
+    return "it needs 64-bit integers";
+  if (element.isInteger(4))
+    return "TOSA computes nothing in 4 bits";
+  return {};
+}
+
+StringRef to_tosa::findObstacle(Operation *op) {
+  StringRef obstacle;
+  op->walk([&](Operation *nested) {
+    // Constant 4-bit weights are widened, and scales only say how to round.
+    SmallVector<Value> values(nested->getResults());
+    for (Value operand : nested->getOperands())
+      if (nested->getNumRegions() != 0 || operand == nested->getOperand(0) ||
+          !matchStoredConstant(operand))
+        values.push_back(operand);
+    for (Value value : values)
+      if (obstacle.empty())
+        obstacle = findTypeObstacle(value.getType());
+  });
+  if (obstacle.empty())
+    obstacle = findWindowObstacle(op);
+  if (obstacle.empty())
+    obstacle = findElementwiseObstacle(op);
+  auto pad = dyn_cast<PadOp>(op);
+  if (obstacle.empty() && pad && !matchConstant(pad.getValue()))
+    return "TOSA needs a constant to pad with";
+  return obstacle;
+}
+
+static Value lowerConstant(TensorBuilder &builder, ConstantOp op) {
+  std::optional<TensorData> data = matchConstant(op);
+  Type type = op.getType().getElementType();
+  if (!data || type.isIndex() || type.isF64())
+    return {};
+  TensorData signless = data->viewAs(data->getType().clone(getSignless(type)));
+  return builder.bitcast(
+      createTosaConstant(builder, type.isUnsignedInteger()
+                                      ? signless.toAttribute()
+                                      : op.getValue()),
+      type);
+}
+
+static Value lowerQuantizedPad(TensorBuilder &builder, PadOp op) {
+  return builder.pad(op.getInput(), op.getLow(), op.getHigh(),
+                     builder.getOnlyElement(op.getValue()));
+}
+
+static Value lowerPad(TensorBuilder &builder, tensor::PadOp op) {
+  APInt value;
+  if (!op.getConstantPaddingValue() ||
+      !matchPattern(op.getConstantPaddingValue(), m_ConstantInt(&value)) ||
+      !op.getLow().empty() || !op.getHigh().empty())
+    return {};
+  SmallVector<int64_t> padding;
+  for (auto [low, high] : llvm::zip(op.getStaticLow(), op.getStaticHigh()))
+    padding.append({low, high});
+  Value amounts = tosa::getTosaConstShape(builder, padding);
+  return tosa::PadOp::create(builder, op.getType(), op.getSource(), amounts,
+                             createSplat(builder, 1,
+                                         op.getType().getElementType(),
+                                         value.getSExtValue()));
+}
+
+static Value lowerTranspose(TensorBuilder &builder, linalg::TransposeOp op) {
+  if (!op.hasPureTensorSemantics())
+    return {};
+  return tosa::TransposeOp::create(
+      builder, op.getInit().getType(), op.getInput(),
+      llvm::to_vector_of<int32_t>(op.getPermutation()));
+}
+
+static Value lowerConcat(TensorBuilder &builder, tensor::ConcatOp op) {
+  SmallVector<Value> parts = llvm::map_to_vector(
+      op.getInputs(), [&](Value part) { return builder.toSignless(part); });
+  Value result =
+      tosa::ConcatOp::create(builder, getSignless(op.getType()), parts,
+                             static_cast<uint32_t>(op.getDim()));
+  return builder.bitcast(result, op.getType().getElementType());
+}
+
+template <typename Op>
+static Value lowerReshape(TensorBuilder &builder, Op op) {
+  return reshape(builder, op.getSrc(), op.getType().getShape());
+}
+
+void qnn::populateQNNToTosaPatterns(RewritePatternSet &patterns) {
+  populateElementwisePatterns(patterns);
+  populateWindowPatterns(patterns);
+  addLowering<ConstantOp>(patterns, lowerConstant);
+  addConversion(patterns, lowerQuantizedPad);
+  addConversion(patterns, lowerPad);
+  addConversion(patterns, lowerTranspose);
+  addConversion(patterns, lowerConcat);
+  addConversion(patterns, lowerReshape<tensor::CollapseShapeOp>);
+  addConversion(patterns, lowerReshape<tensor::ExpandShapeOp>);
+}
+
+/// Converts `op`, and says why if anything that it became is not TOSA.
+static StringRef convert(Operation *op,
+                         const FrozenRewritePatternSet &patterns) {
+  Block *block = op->getBlock();
+  Operation *previous = op->getPrevNode();
+  Block::iterator end = std::next(op->getIterator());
+  if (failed(rewriteOps(op, patterns)))
+    return "its conversion does not finish";
+  StringRef vague;
+  for (Operation &created : llvm::make_range(
+           previous ? std::next(previous->getIterator()) : block->begin(),
+           end)) {
+    if (isa<tosa::TosaDialect>(created.getDialect()) ||
+        isa<tensor::BitcastOp>(created))
+      continue;
+    if (StringRef obstacle = findObstacle(&created); !obstacle.empty())
+      return obstacle;
+    vague = "it has no TOSA form here";
+  }
+  return vague;
+}
+
+namespace {
+struct QNNToTosaPass : qnn::impl::ConvertQNNToTosaPassBase<QNNToTosaPass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    Operation *root = getOperation();
+    RewritePatternSet inlining(&getContext());
+    populateInlineFusedPatterns(inlining);
+    if (failed(rewriteOpsOf<QNNDialect>(root, std::move(inlining))))
+      return signalPassFailure();
+
+    RewritePatternSet patterns(&getContext());
+    populateExpandPatterns(patterns);
+    populateQNNToTosaPatterns(patterns);
+    FrozenRewritePatternSet frozen(std::move(patterns));
+    root->walk([&](Operation *op) {
+      if (isa_and_present<QNNDialect>(op->getDialect()) && !isa<ConstantOp>(op))
+        convertOrReport(op, frozen);
+    });
+    // The constants, and the convolutions that were made again with a bias.
+    SmallVector<Operation *> rest;
+    root->walk([&](Operation *op) {
+      if (isa<ConstantOp, tosa::ConstOp, tosa::Conv2DOp,
+              tosa::DepthwiseConv2DOp, tosa::TransposeConv2DOp>(op))
+        rest.push_back(op);
+    });
+    if (failed(rewriteOps(rest, frozen)))
+      signalPassFailure();
+  }
+
+  void convertOrReport(Operation *op, const FrozenRewritePatternSet &patterns) {
+    Location loc = op->getLoc();
+    OperationName name = op->getName();
+    StringRef obstacle = convert(op, patterns);
+    if (obstacle.empty())
+      return;
+    (allowPartial ? emitRemark(loc) : emitError(loc))
+        << "'" << name << "' cannot be TOSA with the same bits: " << obstacle;
+    if (!allowPartial)
+      signalPassFailure();
+  }
+};
+} // namespace
