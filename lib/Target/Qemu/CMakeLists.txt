@@ -1,1 +1,0 @@
-qnn_add_library(QNNTargetQemu LINK QNNTargetLLVM)
