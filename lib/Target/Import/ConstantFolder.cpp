@@ -33,7 +33,7 @@ std::optional<int64_t> ConstantFolder::getCost(Value value) {
       if (!tensor)
         continue;
       std::optional<int64_t> count = countElements(tensor.getShape());
-      if (!count || *count > kMaxFoldedElements)
+      if (!count || *count > maxElements)
         return std::nullopt;
       cost += *count;
     }

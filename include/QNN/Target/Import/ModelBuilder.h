@@ -8,6 +8,7 @@
 #define QNN_TARGET_IMPORT_MODELBUILDER_H
 
 #include "QNN/Dialect/QNN/IR/TensorData.h"
+#include "QNN/Target/Import/Limits.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
@@ -92,6 +93,10 @@ private:
 /// `fold` on each source op's results keeps the work linear.
 class ConstantFolder {
 public:
+  /// Folds no computation that makes a tensor of over `maxElements`.
+  explicit ConstantFolder(int64_t maxElements = kMaxFoldedElements)
+      : maxElements(maxElements) {}
+
   /// A new constant equal to `value` if it depends on constants alone and the
   /// folding limits allow; otherwise `value`.
   Value fold(OpBuilder &builder, Value value);
@@ -100,6 +105,7 @@ private:
   /// The elements that evaluating `value` reads and writes, if it may be done.
   std::optional<int64_t> getCost(Value value);
 
+  int64_t maxElements;
   DenseSet<Value> unfoldable;
   int64_t totalCost = 0;
 };

@@ -1,0 +1,335 @@
+//===- Detection.cpp - TFLite_Detection_PostProcess -----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Loops.h"
+#include "ModelImporter.h"
+#include "Scalar.h"
+#include "flatbuffers/flexbuffers.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace mlir::qnn;
+using namespace mlir::qnn::tflite;
+
+namespace {
+struct DetectionOptions {
+  int64_t numClasses, maxDetections, classesPerDetection, detectionsPerClass;
+  /// Whether boxes only suppress those of their own class.
+  bool isPerClass;
+  float scoreThreshold, overlapThreshold;
+  /// The divisors of y, x, height and width.
+  std::array<float, 4> divisors;
+};
+
+/// Top, left, bottom and right: a vector each, with an element per box.
+using Corners = std::array<Value, 4>;
+} // namespace
+
+static FailureOr<DetectionOptions> readOptions(SourceOp &op) {
+  ModelFile &file = op.importer.getFile();
+  FailureOr<ArrayRef<uint8_t>> stored =
+      file.getCustomOptions(op.source, op.loc);
+  if (failed(stored) || failed(file.charge(stored->size(), op.loc)))
+    return failure();
+  // The copy is aligned, and ends any string that the verifier let run on.
+  std::vector<uint8_t> bytes(stored->begin(), stored->end()), visited;
+  bytes.push_back(0);
+  if (!flexbuffers::VerifyBuffer(bytes.data(), stored->size(), &visited) ||
+      !flexbuffers::GetRoot(bytes.data(), stored->size()).IsMap())
+    return op.emitError() << "the options are corrupt";
+  flexbuffers::Map map =
+      flexbuffers::GetRoot(bytes.data(), stored->size()).AsMap();
+  auto get = [&](const char *key, double otherwise = NAN) {
+    flexbuffers::Reference value = map[key];
+    double number =
+        value.IsNumeric() || value.IsBool() ? value.AsDouble() : otherwise;
+    if (!op.hasFailed() && !(std::abs(number) <= kMaxTensorElements))
+      op.emitError() << "option " << key << " is missing or out of range";
+    return op.hasFailed() ? 0 : number;
+  };
+  auto getInt = [&](const char *key, double otherwise = NAN) {
+    return static_cast<int64_t>(get(key, otherwise));
+  };
+  auto getFloat = [&](const char *key) { return static_cast<float>(get(key)); };
+  constexpr int kDefaultDetectionsPerClass = 100;
+  DetectionOptions options = {
+      getInt("num_classes"),
+      getInt("max_detections"),
+      getInt("max_classes_per_detection"),
+      getInt("detections_per_class", kDefaultDetectionsPerClass),
+      getInt("use_regular_nms", 0) != 0,
+      getFloat("nms_score_threshold"),
+      getFloat("nms_iou_threshold"),
+      {getFloat("y_scale"), getFloat("x_scale"), getFloat("h_scale"),
+       getFloat("w_scale")}};
+  if (op.hasFailed())
+    return failure();
+  if (std::min({options.numClasses, options.maxDetections,
+                options.classesPerDetection}) < 1 ||
+      (options.isPerClass && options.detectionsPerClass < 1))
+    return op.emitError()
+           << "numbers of classes and detections must be positive";
+  return options;
+}
+
+static LogicalResult checkShapes(SourceOp &op,
+                                 const DetectionOptions &options) {
+  if (failed(op.checkRank(0, 3)) || failed(op.checkRank(1, 3)) ||
+      failed(op.checkRank(2, 2)))
+    return failure();
+  ArrayRef<int64_t> boxes = op.getInput(0).getShape();
+  ArrayRef<int64_t> scores = op.getInput(1).getShape();
+  ArrayRef<int64_t> anchors = op.getInput(2).getShape();
+  int64_t backgrounds = scores[2] - options.numClasses;
+  if (boxes[0] != 1 || boxes[1] < 1 || boxes[2] < 4 ||
+      scores.drop_back() != boxes.drop_back() || backgrounds < 0 ||
+      backgrounds > 1 || anchors[0] != boxes[1] || anchors[1] != 4)
+    return op.emitError() << "boxes " << formatShape(boxes) << ", scores "
+                          << formatShape(scores) << " and anchors "
+                          << formatShape(anchors) << " do not fit "
+                          << options.numClasses << " classes";
+  return checkShape(op.loc, {options.maxDetections, options.classesPerDetection,
+                             std::max<int64_t>(options.numClasses, 4)});
+}
+
+/// `count` columns from `first` of an operand's real values, one row per box.
+static Value getColumns(SourceOp &op, size_t index, int64_t first,
+                        int64_t count) {
+  const Operand &input = op.getInput(index);
+  ArrayRef<int64_t> shape = input.getShape().take_back(2);
+  Value columns = *emitSlice(
+      op.builder, op.loc, createReshape(op.builder, op.loc, input.value, shape),
+      {{0, shape[0]}, {first, count}});
+  if (input.isFloat())
+    return columns;
+  Parameters from = op.createParameters(*input.tensor);
+  return DequantizeOp::create(
+      op.builder, op.loc, getTensorType(columns).clone(op.builder.getF32Type()),
+      columns, from.scale, from.zeroPoint);
+}
+
+/// exp on f64, to about one unit in the last place, without a library. Beyond
+/// the clamp the result is 0 or infinite as an f32.
+static Scalar expOfDouble(SourceOp &op, const Scalar &input) {
+  constexpr double kLimit = 300, kRoundingBias = 0x1.8p52;
+  // ln 2, split so that the product with the first part is exact.
+  constexpr double kLn2High = 0x1.62e42feep-1, kLn2Low = 0x1.a39ef35793c76p-33;
+  constexpr int kDegree = 13, kExponentBias = 1023, kFractionBits = 52;
+  auto bitcast = [&](const Scalar &x, Type type) {
+    return Scalar(op.builder, op.loc,
+                  arith::BitcastOp::create(op.builder, op.loc, type, x.get()));
+  };
+  Scalar x = input.min(kLimit).max(-kLimit);
+  Scalar biased = x * llvm::numbers::log2e + kRoundingBias;
+  Scalar exponent = biased - kRoundingBias;
+  Scalar rest = x - exponent * kLn2High;
+  rest = rest - exponent * kLn2Low;
+  Scalar series = x.constant(1);
+  for (int term = kDegree; term > 0; --term)
+    series = series * rest * (1.0 / term) + 1;
+  Scalar bits = (bitcast(biased, op.builder.getI64Type()) + kExponentBias)
+                << kFractionBits;
+  return series * bitcast(bits, op.builder.getF64Type());
+}
+
+/// Applies the predicted offsets to the anchors, in double as TFLite does.
+static Corners decodeBoxes(SourceOp &op, const DetectionOptions &options) {
+  Type f32 = op.builder.getF32Type(), f64 = op.builder.getF64Type();
+  auto getColumn = [&](size_t index, int64_t column) {
+    return *emitReshape(op.builder, op.loc, getColumns(op, index, column, 1),
+                        -1);
+  };
+  Corners corners;
+  for (int axis : {0, 1}) {
+    Value anchorSize = getColumn(2, axis + 2);
+    Value centre = createFormula(
+        op, f32, {getColumn(0, axis), anchorSize, getColumn(2, axis)},
+        [&](ArrayRef<Scalar> x) {
+          Scalar offset = x[0].to(f64) / options.divisors[axis];
+          offset = offset * x[1].to(f64);
+          return offset + x[2].to(f64);
+        });
+    Value half = createFormula(
+        op, f32, {getColumn(0, axis + 2), anchorSize}, [&](ArrayRef<Scalar> x) {
+          Scalar factor =
+              expOfDouble(op, x[0].to(f64) / options.divisors[axis + 2]) * 0.5;
+          return factor * x[1].to(f64);
+        });
+    corners[axis] =
+        createFormula(op, f32, {centre, half},
+                      [](ArrayRef<Scalar> x) { return x[0] - x[1]; });
+    corners[axis + 2] =
+        createFormula(op, f32, {centre, half},
+                      [](ArrayRef<Scalar> x) { return x[0] + x[1]; });
+  }
+  return corners;
+}
+
+static Value gatherRows(SourceOp &op, Value input, Value indices) {
+  return *emitGather(op.builder, op.loc, input, indices, 0);
+}
+
+/// Whether the boxes with corners `a` and `b` overlap by more than `threshold`.
+static Scalar overlaps(ArrayRef<Scalar> a, ArrayRef<Scalar> b,
+                       float threshold) {
+  auto getArea = [](ArrayRef<Scalar> box) {
+    Scalar height = box[2] - box[0];
+    return height * (box[3] - box[1]);
+  };
+  auto getShared = [&](int axis) {
+    Scalar end = a[axis + 2].min(b[axis + 2]);
+    return (end - a[axis].max(b[axis])).max(0);
+  };
+  Scalar areaA = getArea(a), areaB = getArea(b), height = getShared(0);
+  Scalar shared = height * getShared(1);
+  Scalar isSolid = areaA.min(areaB) > 0;
+  return isSolid & (shared / (areaA + areaB - shared) > threshold);
+}
+
+/// Greedy suppression on `scores`, whose rows are classes that do not affect
+/// each other. Gives the flat positions of the winners from best to worst, and
+/// then -1. Taking the best of all rows each time equals TFLite's merge of the
+/// rows' own lists, ties included.
+static Value suppress(SourceOp &op, Value scores, const Corners &corners,
+                      const DetectionOptions &options, int64_t perRow) {
+  OpBuilder &builder = op.builder;
+  Type f32 = builder.getF32Type(), i32 = builder.getI32Type();
+  int64_t rows = getTensorType(scores).getDimSize(0);
+  int64_t boxes = getTensorType(scores).getDimSize(1);
+  auto stride = static_cast<double>(boxes);
+  Value rowNumbers = *insertAxis(op, createIota(op, rows), 1);
+  Value boxNumbers = createIota(op, boxes);
+
+  auto pick = [&](Value step, ValueRange state) {
+    Value flat = createReshape(builder, op.loc, state[0], rows * boxes);
+    Value best = createTopIndices(op, flat, 1);
+    Value winner = createFormula(
+        op, i32, {best, gatherRows(op, flat, best)},
+        [](ArrayRef<Scalar> x) { return x[0].where(x[1] > -HUGE_VAL, -1); });
+    Value row = createFormula(
+        op, i32, best, [&](ArrayRef<Scalar> x) { return x[0] / stride; });
+    Value box = createFormula(op, i32, {best, row}, [&](ArrayRef<Scalar> x) {
+      return x[0] - x[1] * stride;
+    });
+    SmallVector<Value> inputs(corners.begin(), corners.end());
+    for (Value corner : corners)
+      inputs.push_back(gatherRows(op, corner, box));
+    inputs.append({boxNumbers, box});
+    Value isCovered =
+        createFormula(op, builder.getI1Type(), inputs, [&](ArrayRef<Scalar> x) {
+          Scalar isWinner = x[8] == x[9];
+          return isWinner | overlaps(x.slice(4, 4), x.take_front(4),
+                                     options.overlapThreshold);
+        });
+    Value counts = createFormula(
+        op, i32, {state[1], rowNumbers, row},
+        [](ArrayRef<Scalar> x) { return x[0] + (x[1] == x[2]).toInt(32); });
+    Value remaining =
+        createFormula(op, f32, {state[0], counts, rowNumbers, row, isCovered},
+                      [&](ArrayRef<Scalar> x) {
+                        Scalar isFull = x[1] >= static_cast<double>(perRow);
+                        Scalar isOut = isFull | ((x[2] == x[3]) & x[4]);
+                        return x[0].constant(-HUGE_VAL).where(isOut, x[0]);
+                      });
+    return SmallVector<Value>{remaining, counts,
+                              insertStep(op, winner, state[2], 0, step)};
+  };
+  Value initial[] = {createFormula(op, f32, scores,
+                                   [&](ArrayRef<Scalar> x) {
+                                     return x[0].where(
+                                         x[0] >= options.scoreThreshold,
+                                         -HUGE_VAL);
+                                   }),
+                     emitSplat(builder, op.loc, getTensorType(rowNumbers), 0),
+                     createEmpty(op, options.maxDetections, i32)};
+  return createLoop(op, options.maxDetections, initial, pick)[2];
+}
+
+/// Defines the four outputs from the `winners` and their `boxes` (vectors) and
+/// `classes` (a row for each). What TFLite leaves unwritten is 0.
+static LogicalResult defineDetections(SourceOp &op,
+                                      const DetectionOptions &options,
+                                      const Corners &corners, Value scores,
+                                      Value winners, Value boxes,
+                                      Value classes) {
+  OpBuilder &builder = op.builder;
+  Type f32 = builder.getF32Type();
+  int64_t slots = options.maxDetections * options.classesPerDetection;
+  Value zero = emitSplat(builder, op.loc, RankedTensorType::get({}, f32), 0);
+  Value isFound =
+      createFormula(op, builder.getI1Type(), *insertAxis(op, winners, 1),
+                    [](ArrayRef<Scalar> x) { return x[0] >= 0; });
+  auto fillSlots = [&](Value values) {
+    // `classes` is an input for its shape alone.
+    values =
+        createFormula(op, f32, {values, isFound, classes},
+                      [](ArrayRef<Scalar> x) { return x[0].where(x[1], 0); });
+    int64_t spare =
+        options.classesPerDetection - getTensorType(classes).getDimSize(1);
+    // Per-class detections are packed; others have a group of slots for each
+    // box.
+    int64_t high[] = {options.isPerClass ? spare * options.maxDetections : 0,
+                      options.isPerClass ? 0 : spare};
+    return createReshape(builder, op.loc,
+                         *emitPad(builder, op.loc, values, {0, 0}, high, zero),
+                         {1, slots});
+  };
+  SmallVector<Value> sides;
+  for (Value corner : corners)
+    sides.push_back(*insertAxis(
+        op, fillSlots(*insertAxis(op, gatherRows(op, corner, boxes), 1)), 2));
+  Value classScores = *emitGatherElements(
+      builder, op.loc, gatherRows(op, scores, boxes), classes, 1);
+  Value count =
+      *emitReduce(builder, op.loc, emitCast(builder, op.loc, isFound, f32),
+                  Reduction::Sum, 0, /*keepDims=*/false);
+  return op.defineAll(SmallVector<Value>{*emitConcat(builder, op.loc, sides, 2),
+                                         fillSlots(classes),
+                                         fillSlots(classScores), count});
+}
+
+static LogicalResult translateDetection(SourceOp &op) {
+  FailureOr<DetectionOptions> options = readOptions(op);
+  if (failed(options) || failed(checkShapes(op, *options)))
+    return failure();
+  OpBuilder &builder = op.builder;
+  Corners corners = decodeBoxes(op, *options);
+  Value scores =
+      getColumns(op, 1, op.getInput(1).getShape()[2] - options->numClasses,
+                 options->numClasses);
+  Value ranked = options->isPerClass
+                     ? scores
+                     : *emitReduce(builder, op.loc, scores, Reduction::Max, 1,
+                                   /*keepDims=*/true);
+  Value winners = suppress(op, createTranspose(builder, op.loc, ranked, {1, 0}),
+                           corners, *options,
+                           options->isPerClass ? options->detectionsPerClass
+                                               : options->maxDetections);
+
+  Type i32 = builder.getI32Type();
+  auto stride = static_cast<double>(op.getInput(0).getShape()[1]);
+  Value rows = createFormula(op, i32, winners,
+                             [&](ArrayRef<Scalar> x) { return x[0] / stride; });
+  Value boxes =
+      createFormula(op, i32, {winners, rows},
+                    [&](ArrayRef<Scalar> x) { return x[0] - x[1] * stride; });
+  Value classes = options->isPerClass
+                      ? *insertAxis(op, rows, 1)
+                      : createTopIndices(op, gatherRows(op, scores, boxes),
+                                         std::min(options->classesPerDetection,
+                                                  options->numClasses));
+  return defineDetections(op, *options, corners, scores, winners, boxes,
+                          classes);
+}
+
+ArrayRef<Rule> tflite::getDetectionRules() {
+  static constexpr Rule kRules[] = {{"CUSTOM:TFLite_Detection_PostProcess",
+                                     translateDetection,
+                                     kFloat | kInt8 | kUInt8, 3, 0, 4}};
+  return kRules;
+}

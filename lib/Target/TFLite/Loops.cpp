@@ -1,0 +1,131 @@
+//===- Loops.cpp - Loops over one axis of a tensor ------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Loops.h"
+
+#include "Scalar.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+using namespace mlir;
+using namespace mlir::qnn;
+using namespace mlir::qnn::tflite;
+
+SmallVector<Value> tflite::createLoop(SourceOp &op, int64_t count,
+                                      ValueRange initial, LoopBody body) {
+  Value zero = arith::ConstantIndexOp::create(op.builder, op.loc, 0);
+  if (count == 1)
+    return body(zero, initial);
+  Value end = arith::ConstantIndexOp::create(op.builder, op.loc, count);
+  Value one = arith::ConstantIndexOp::create(op.builder, op.loc, 1);
+  auto loop = scf::ForOp::create(op.builder, op.loc, zero, end, one, initial);
+  OpBuilder::InsertionGuard guard(op.builder);
+  op.builder.setInsertionPointToStart(loop.getBody());
+  scf::YieldOp::create(op.builder, op.loc,
+                       body(loop.getInductionVar(), loop.getRegionIterArgs()));
+  return loop.getResults();
+}
+
+namespace {
+/// The slice that takes position `index` of `axis`, and all of the other axes.
+struct Step {
+  Step(OpBuilder &builder, Value tensor, int64_t axis, Value index)
+      : shape(getTensorType(tensor).getShape()),
+        offsets(shape.size(), builder.getIndexAttr(0)),
+        strides(shape.size(), builder.getIndexAttr(1)) {
+    shape[axis] = 1;
+    offsets[axis] = index;
+    sizes = getAsIndexOpFoldResult(builder.getContext(), shape);
+  }
+
+  SmallVector<int64_t> shape;
+  SmallVector<OpFoldResult> offsets, sizes, strides;
+};
+} // namespace
+
+Value tflite::extractStep(SourceOp &op, Value tensor, int64_t axis,
+                          Value index) {
+  if (getTensorType(tensor).getDimSize(axis) == 1)
+    return tensor;
+  Step step(op.builder, tensor, axis, index);
+  return tensor::ExtractSliceOp::create(op.builder, op.loc, tensor,
+                                        step.offsets, step.sizes, step.strides);
+}
+
+Value tflite::insertStep(SourceOp &op, Value step, Value tensor, int64_t axis,
+                         Value index) {
+  Step slice(op.builder, tensor, axis, index);
+  step = createReshape(op.builder, op.loc, step, slice.shape);
+  if (step.getType() == tensor.getType())
+    return step;
+  return tensor::InsertSliceOp::create(op.builder, op.loc, step, tensor,
+                                       slice.offsets, slice.sizes,
+                                       slice.strides);
+}
+
+Value tflite::createEmpty(SourceOp &op, ArrayRef<int64_t> shape,
+                          Type elementType) {
+  return tensor::EmptyOp::create(op.builder, op.loc, shape, elementType);
+}
+
+Value tflite::createIota(SourceOp &op, int64_t count) {
+  return emitGenerate(op.builder, op.loc,
+                      RankedTensorType::get(count, op.builder.getI32Type()),
+                      [](OpBuilder &b, Location loc, ValueRange at) {
+                        return Scalar(b, loc, at[0]).toInt(32).get();
+                      });
+}
+
+/// An i32 that orders as `x` does.
+static Scalar getOrderedBits(SourceOp &op, const Scalar &x) {
+  if (!x.isFloat())
+    return x.toInt(32);
+  // Adding 0 turns -0 into 0.
+  Scalar bits(op.builder, op.loc,
+              arith::BitcastOp::create(op.builder, op.loc,
+                                       op.builder.getI32Type(), (x + 0).get()));
+  return bits ^ ((bits >> 31) & INT32_MAX);
+}
+
+Value tflite::createTopIndices(SourceOp &op, Value input, int64_t count) {
+  OpBuilder &builder = op.builder;
+  Type i32 = builder.getI32Type(), i64 = builder.getI64Type();
+  SmallVector<int64_t> shape(getTensorType(input).getShape());
+  int64_t axis = getTensorType(input).getRank() - 1, length = shape.back();
+  shape.back() = 1;
+  if (count == 1)
+    return createReshape(
+        builder, op.loc,
+        *emitArgReduce(builder, op.loc, input, Reduction::Max, axis, i32),
+        shape);
+
+  // With its position below its value each key is unique, so the next largest
+  // element is the largest that is under the last one.
+  Value keys = createFormula(
+      op, i64, {input, createIota(op, length)}, [&](ArrayRef<Scalar> x) {
+        Scalar high = getOrderedBits(op, x[0]).toInt(64) << 32;
+        return high | (x[1] ^ INT32_MAX).toInt(64);
+      });
+  constexpr double kLeastKey = -0x1p63;
+  auto findLargest = [&](Value candidates) {
+    return *emitReduce(builder, op.loc, candidates, Reduction::Max, axis,
+                       /*keepDims=*/true);
+  };
+  shape.back() = count;
+  Value initial[] = {findLargest(keys), createEmpty(op, shape, i32)};
+  return createLoop(op, count, initial, [&](Value index, ValueRange state) {
+    Value position = createFormula(op, i32, state[0], [](ArrayRef<Scalar> x) {
+      return x[0].toInt(32) ^ INT32_MAX;
+    });
+    Value rest =
+        createFormula(op, i64, {keys, state[0]}, [&](ArrayRef<Scalar> x) {
+          return x[0].where(x[0] < x[1], kLeastKey);
+        });
+    return SmallVector<Value>{findLargest(rest),
+                              insertStep(op, position, state[1], axis, index)};
+  })[1];
+}

@@ -1,0 +1,306 @@
+//===- ModelImporter.cpp - Translates subgraphs op by op ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "ModelImporter.h"
+
+#include "mlir/IR/Verifier.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace mlir;
+using namespace mlir::qnn;
+using namespace mlir::qnn::tflite;
+
+/// The index that stands for an optional operand that is left out.
+constexpr int64_t kAbsent = -1;
+constexpr int kMaxSubgraphDepth = 8;
+
+Location ModelImporter::getLocation(const Tensor &tensor) const {
+  return getSourceLocation(fileLoc.getContext(), path, tensor.name);
+}
+
+FailureOr<Location> ModelImporter::getLocation(const schema::SubGraph &graph,
+                                               int64_t opIndex) {
+  const auto *outputs = graph.operators()->Get(opIndex)->outputs();
+  int64_t first = getSize(outputs) ? outputs->Get(0) : kAbsent;
+  StringRef name;
+  if (first >= 0 && first < getSize(graph.tensors()))
+    name = getText(graph.tensors()->Get(first)->name());
+  if (failed(file.charge(name.size(), fileLoc)))
+    return failure();
+  return getSourceLocation(fileLoc.getContext(), path, name, opIndex);
+}
+
+Value ModelImporter::getSharedConstant(StringRef key, Location loc,
+                                       function_ref<TensorData()> create) {
+  Value &constant = sharedConstants[key];
+  if (!constant)
+    constant = createConstant(getBuilder(), loc, create());
+  return constant;
+}
+
+FailureOr<Value> ModelImporter::getConstant(const Tensor &tensor,
+                                            Location loc) {
+  Value &constant =
+      constants[{tensor.data.data(), tensor.data.size(), tensor.getType()}];
+  if (!constant) {
+    FailureOr<TensorData> data = file.readConstant(tensor, loc);
+    if (failed(data))
+      return failure();
+    constant = createConstant(getBuilder(), getLocation(tensor), *data);
+  }
+  return constant;
+}
+
+//===----------------------------------------------------------------------===//
+// Variables
+//===----------------------------------------------------------------------===//
+
+void ModelImporter::addVariable(StringRef key, StringRef name,
+                                const TensorData &initial, Location loc) {
+  variableIndices[key] = variables.size();
+  variables.push_back({name.str(), model.addState(initial, {name}, loc)});
+}
+
+FailureOr<Value> ModelImporter::readVariable(StringRef key, Location loc) {
+  auto found = variableIndices.find(key);
+  if (found == variableIndices.end())
+    return emitError(loc) << "variable " << getBuilder().getStringAttr(key)
+                          << " is read before it has a value";
+  return variables[found->second].value;
+}
+
+LogicalResult ModelImporter::writeVariable(StringRef key, Value value,
+                                           Location loc) {
+  auto refuse = [&] {
+    return emitError(loc) << "variable " << getBuilder().getStringAttr(key);
+  };
+  if (isInitializing) {
+    std::optional<TensorData> initial = matchConstant(value);
+    if (!initial || variableIndices.contains(key))
+      return refuse() << " must be initialized once, with a constant";
+    addVariable(key, key, *initial, loc);
+    return file.charge(initial->getBytes().size(), loc);
+  }
+  if (!variableIndices.contains(key)) {
+    // It is written before it is read, so its first value is never seen.
+    RankedTensorType type = getTensorType(value);
+    if (failed(file.charge(type.getNumElements(), loc)))
+      return failure();
+    addVariable(key, key, TensorData::zeros(type), loc);
+  }
+  Value &current = variables[variableIndices[key]].value;
+  if (current.getType() != value.getType())
+    return refuse() << " holds " << current.getType() << ", not "
+                    << value.getType();
+  current = value;
+  return success();
+}
+
+/// The interpreter resets int8 variables to their zero point, and others to 0.
+static TensorData getResetValue(const Tensor &tensor) {
+  TensorData data = TensorData::zeros(tensor.getType());
+  if (tensor.fileType == schema::TensorType::INT8 && !tensor.zeroPoints.empty())
+    llvm::fill(data.getMutableBytes(),
+               static_cast<char>(tensor.zeroPoints.front()));
+  return data;
+}
+
+//===----------------------------------------------------------------------===//
+// Ops
+//===----------------------------------------------------------------------===//
+
+static LogicalResult refuseType(const Tensor &tensor, Location loc) {
+  return emitError(loc) << "tensor " << quoteName(loc, tensor) << " is "
+                        << getTypeName(tensor.fileType)
+                        << ", which is not supported here";
+}
+
+FailureOr<Operand> ModelImporter::getOperand(Frame &frame, int64_t index,
+                                             Location loc) {
+  FailureOr<const Tensor *> found = file.getTensor(frame.graph, index, loc);
+  if (failed(found))
+    return failure();
+  if (auto known = frame.defined.find(index); known != frame.defined.end())
+    return known->second;
+  const Tensor &tensor = **found;
+  if (!tensor.elementType)
+    return refuseType(tensor, loc);
+
+  std::string key;
+  FailureOr<Value> value;
+  if (tensor.isVariable) {
+    // No resource variable's key starts with a newline.
+    key = "\n" + std::to_string(reinterpret_cast<uintptr_t>(&tensor));
+    if (!variableIndices.contains(key)) {
+      if (failed(file.charge(tensor.getType().getNumElements(), loc)))
+        return failure();
+      addVariable(key, tensor.name, getResetValue(tensor), getLocation(tensor));
+    }
+    value = readVariable(key, loc);
+  } else if (!tensor.data.empty() || llvm::is_contained(tensor.shape, 0)) {
+    value = getConstant(tensor, loc);
+  } else {
+    return emitError(loc) << "tensor " << quoteName(loc, tensor)
+                          << " is read before any op writes it";
+  }
+  if (failed(value))
+    return failure();
+  return Operand{&tensor, *value, key};
+}
+
+LogicalResult ModelImporter::bindInputs(Frame &frame, const Rule &rule,
+                                        SourceOp &op) {
+  FailureOr<SmallVector<int64_t>> indices =
+      file.readInts(op.source.inputs(), op.loc);
+  if (failed(indices))
+    return failure();
+  for (auto [position, index] : llvm::enumerate(*indices)) {
+    FailureOr<Operand> operand =
+        index == kAbsent ? Operand() : getOperand(frame, index, op.loc);
+    if (failed(operand))
+      return failure();
+    bool isHandle = rule.usesHandle && position == 0;
+    if (*operand && isHandle == static_cast<bool>(operand->value))
+      return refuseType(*operand->tensor, op.loc);
+    op.inputs.push_back(*operand);
+  }
+  for (int index : llvm::seq(rule.numRequiredOperands))
+    if (!op.getInput(index))
+      return op.emitError() << "operand " << index << " is missing";
+  return success();
+}
+
+LogicalResult ModelImporter::bindResults(Frame &frame, const Rule &rule,
+                                         SourceOp &op,
+                                         ArrayRef<int64_t> indices) {
+  if (rule.numResults == kVariadic
+          ? indices.empty()
+          : static_cast<int64_t>(indices.size()) != rule.numResults)
+    return op.emitError() << "cannot have " << indices.size() << " outputs";
+  for (int64_t index : indices) {
+    FailureOr<const Tensor *> found =
+        file.getTensor(frame.graph, index, op.loc);
+    if (failed(found))
+      return failure();
+    const Tensor &tensor = **found;
+    bool isHandle = rule.usesHandle && rule.numRequiredOperands == 0;
+    if (!(getTypeBit(tensor.fileType) & (isHandle ? kResource : kAnyType)))
+      return refuseType(tensor, op.loc);
+    if (frame.defined.contains(index) || !tensor.data.empty())
+      return op.emitError() << "tensor " << quoteName(op.loc, tensor)
+                            << " already has a value";
+    op.results.push_back({&tensor, Value(), ""});
+  }
+  return success();
+}
+
+/// Verifies the ops of `block` after `last`, which may be null.
+static LogicalResult verifyAfter(Block *block, Operation *last) {
+  auto first = last ? std::next(last->getIterator()) : block->begin();
+  return success(
+      llvm::all_of(llvm::make_range(first, block->end()),
+                   [](Operation &op) { return succeeded(verify(&op)); }));
+}
+
+LogicalResult ModelImporter::importOp(Frame &frame, int64_t opIndex) {
+  const schema::Operator &source = *frame.graph.operators()->Get(opIndex);
+  FailureOr<Location> loc = getLocation(frame.graph, opIndex);
+  if (failed(loc) || failed(checkOpCount(*loc, ++numImportedOps)))
+    return failure();
+  FailureOr<std::string> name = file.getOpName(source, *loc);
+  FailureOr<SmallVector<int64_t>> outputs =
+      file.readInts(source.outputs(), *loc);
+  if (failed(name) || failed(outputs))
+    return failure();
+  const Rule &rule = *rules.lookup(*name);
+  SourceOp op(*this, frame.graph, source, *name, *loc);
+  if (failed(bindInputs(frame, rule, op)) ||
+      failed(bindResults(frame, rule, op, *outputs)))
+    return failure();
+
+  // Rules leave many checks to the verifiers, which must run before folding.
+  Block *block = getBuilder().getInsertionBlock();
+  Operation *last = block->empty() ? nullptr : &block->back();
+  if (failed(rule.translate(op)) || op.hasFailed() ||
+      failed(verifyAfter(block, last)))
+    return failure();
+  for (auto [index, result] : llvm::zip_equal(*outputs, op.results)) {
+    if (result.value)
+      result.value = folder.fold(getBuilder(), result.value);
+    if (result.value && options.exposeLayers && depth == 0)
+      model.addLayer(result.value, getPortInfo(*result.tensor), opIndex);
+    frame.defined[index] = result;
+  }
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// Subgraphs
+//===----------------------------------------------------------------------===//
+
+FailureOr<SmallVector<Operand>>
+ModelImporter::importSubgraph(const schema::SubGraph &graph,
+                              ArrayRef<Value> arguments, Location caller) {
+  FailureOr<SmallVector<int64_t>> inputs =
+      file.readInts(graph.inputs(), caller);
+  FailureOr<SmallVector<int64_t>> outputs =
+      file.readInts(graph.outputs(), caller);
+  if (failed(inputs) || failed(outputs))
+    return failure();
+  if (inputs->size() != arguments.size())
+    return emitError(caller) << "a subgraph of " << inputs->size()
+                             << " inputs is given " << arguments.size();
+  Frame frame = {graph, DenseMap<int64_t, Operand>()};
+  for (auto [index, value] : llvm::zip_equal(*inputs, arguments)) {
+    FailureOr<const Tensor *> tensor = file.getTensor(graph, index, caller);
+    if (failed(tensor))
+      return failure();
+    if ((*tensor)->elementType != getTensorType(value).getElementType())
+      return refuseType(**tensor, caller);
+    frame.defined[index] = {*tensor, value, ""};
+  }
+  for (int64_t opIndex : llvm::seq(getSize(graph.operators())))
+    if (failed(importOp(frame, opIndex)))
+      return failure();
+
+  SmallVector<Operand> results;
+  for (int64_t index : *outputs) {
+    FailureOr<Operand> result = getOperand(frame, index, caller);
+    if (failed(result))
+      return failure();
+    if (!result->value)
+      return refuseType(*result->tensor, caller);
+    results.push_back(*result);
+  }
+  return results;
+}
+
+FailureOr<SmallVector<Value>>
+ModelImporter::inlineSubgraph(int64_t index, ArrayRef<Value> arguments,
+                              Location caller) {
+  llvm::SaveAndRestore nested(depth, depth + 1);
+  if (depth > kMaxSubgraphDepth)
+    return emitError(caller)
+           << "subgraphs nest deeper than the limit of " << kMaxSubgraphDepth;
+  FailureOr<const schema::SubGraph *> graph = file.getSubgraph(index, caller);
+  UnsupportedOps unsupported;
+  // The call counts as an op, so that a loop of empty subgraphs ends.
+  if (failed(graph) || failed(checkOpCount(caller, ++numImportedOps)) ||
+      failed(findUnsupportedOps(**graph, unsupported)) ||
+      failed(unsupported.report()))
+    return failure();
+  FailureOr<SmallVector<Operand>> outputs =
+      importSubgraph(**graph, arguments, caller);
+  if (failed(outputs))
+    return failure();
+  return llvm::map_to_vector(
+      *outputs, [](const Operand &output) { return output.value; });
+}
+
+LogicalResult ModelImporter::inlineInitializer(int64_t index, Location caller) {
+  llvm::SaveAndRestore initializing(isInitializing, true);
+  return inlineSubgraph(index, {}, caller);
+}
