@@ -16,6 +16,14 @@ using namespace mlir::qnn::tuned;
 
 Type Contraction::getInputType() const { return getElementTypeOrSelf(input); }
 
+bool Contraction::doWeightsFit(unsigned bits) const {
+  return !weightRanges.empty() &&
+         llvm::all_of(weightRanges, [&](Interval range) {
+           return llvm::isIntN(bits, range.min) &&
+                  llvm::isIntN(bits, range.max);
+         });
+}
+
 int64_t Contraction::getWeightBatches() const {
   return getTensorType(weights).getNumElements() /
          (groups * outputChannels * getReductionLength());

@@ -61,6 +61,8 @@ struct Contraction {
     return row * y.weightStride + column * x.weightStride +
            channel * inputChannelStride;
   }
+  /// Whether the weights, less their zero points, are known to fit `bits` bits.
+  bool doWeightsFit(unsigned bits) const;
   Type getInputType() const;
   bool isFloat() const { return getInputType().isF32(); }
 

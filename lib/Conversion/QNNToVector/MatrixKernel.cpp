@@ -4,9 +4,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "BandStager.h"
+#include "Bands.h"
 #include "PackedWeights.h"
 #include "Skeletons.h"
+#include "TileStep.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -28,11 +29,11 @@ namespace {
 /// The accumulators start at the last two terms plus the bias.
 class MatrixKernel {
 public:
-  MatrixKernel(Kernel &kernel, const Contraction &c, Epilogue &epilogue)
+  MatrixKernel(Kernel &kernel, const Contraction &c, const MatrixPlan &plan,
+               Epilogue &epilogue)
       : kernel(kernel), b(kernel.getBuilder()), c(c), epilogue(epilogue),
-        plan(c, kernel.getHooks(), epilogue.countInstructions()),
-        packed(kernel, c, plan), encoder(c.getInputType(), plan.dot),
-        lanes(kernel.getMachine().lanes) {}
+        plan(plan), packed(kernel, c, plan),
+        encoder(c.getInputType(), plan.dot), lanes(kernel.getMachine().lanes) {}
 
   KernelSummary emit();
 
@@ -55,20 +56,22 @@ private:
   Index getWindow(const Tile &tile);
   Values multiply(Values accumulators, const Tile &tile, const Array &weights,
                   const Index &firstWeight);
-  Values multiplyStep(Values accumulators, const Index &window,
-                      const Array &weights, const Index &firstWeight);
+  TileOperands getOperands(const Array &weights) const;
+  Values multiplyExtraSteps(Values accumulators, const Tile &tile,
+                            const Block &block);
   void sumRows(const Tile &tile);
   Value loadWeightZeroPoints(const Block &block, int64_t vector);
   Values getInitialValues(const Tile &tile, const Block &block);
   void finishTile(ArrayRef<Value> accumulators, const Tile &tile,
                   const Block &block);
-  void emitTask(const Index &task, const Index &firstTask);
+  void prepareBand();
+  void computeBlock(const Index &index);
 
   Kernel &kernel;
   VectorBuilder &b;
   const Contraction &c;
   Epilogue &epilogue;
-  MatrixPlan plan;
+  const MatrixPlan &plan;
   PackedWeights packed;
   ActivationEncoder encoder;
   int64_t lanes;
@@ -152,31 +155,32 @@ Index MatrixKernel::getWindow(const Tile &tile) {
              (c.y.input * plan.rowStride);
 }
 
-Values MatrixKernel::multiplyStep(Values accumulators, const Index &window,
-                                  const Array &weights,
-                                  const Index &firstWeight) {
-  int64_t depth = plan.dot.getDepth(), width = lanes * depth;
-  int64_t vectors =
-      static_cast<int64_t>(accumulators.size()) / plan.getTileRows();
-  Values columns;
-  for (int64_t vector = 0; vector < vectors; ++vector)
-    columns.push_back(
-        b.convert(b.load(weights, firstWeight + vector * width, width,
-                         width * getElementBytes(weights.element)),
-                  plan.dot.getOperandType()));
-  for (int64_t row = 0; row < plan.getTileRows(); ++row) {
-    Index first = window + row / plan.x.tile * plan.y.outputStride +
-                  row % plan.x.tile * plan.x.outputStride;
-    Value word = b.load(activations, first, depth,
-                        kernel.getMachine().hasUnalignedScalars ? 0 : 4);
-    word = b.extract(b.bitcast(word, plan.dot.getAccumulatorType()), 0);
-    word = b.bitcast(b.splat(word, lanes), plan.dot.getOperandType());
-    for (int64_t vector = 0; vector < vectors; ++vector) {
-      Value &sum = accumulators[row * vectors + vector];
-      sum = kernel.getHooks().dot(b, plan.dot, sum, word, columns[vector]);
-    }
-  }
-  return accumulators;
+TileOperands MatrixKernel::getOperands(const Array &weights) const {
+  TileOperands operands{activations, {}, weights};
+  for (int64_t row = 0; row < plan.getTileRows(); ++row)
+    operands.rowOffsets.push_back(row / plan.x.tile * plan.y.outputStride +
+                                  row % plan.x.tile * plan.x.outputStride);
+  return operands;
+}
+
+Values MatrixKernel::multiplyExtraSteps(Values accumulators, const Tile &tile,
+                                        const Block &block) {
+  if (!packed.extraWeights)
+    return accumulators;
+  auto loadIndex = [&](const Array &array, const Index &index) {
+    return Index(b.emit<arith::IndexCastOp>(b.getIndexType(),
+                                            b.loadScalar(array, index)));
+  };
+  Index window = getWindow(tile);
+  Index begin = loadIndex(packed.firstExtraSteps, block.overall);
+  Index end = loadIndex(packed.firstExtraSteps, block.overall + 1);
+  return b.loop(
+      begin, end, 1, accumulators, [&](const Index &step, Values sums) {
+        return multiplyStep(
+            kernel, plan.dot, std::move(sums), getOperands(packed.extraWeights),
+            window + loadIndex(packed.extraOffsets, step),
+            step * (plan.vectors * lanes * plan.dot.getDepth()));
+      });
 }
 
 Values MatrixKernel::multiply(Values accumulators, const Tile &tile,
@@ -193,7 +197,8 @@ Values MatrixKernel::multiply(Values accumulators, const Tile &tile,
         0, plan.runSteps, unrolled, sums, [&](const Index &step, Values next) {
           for (int64_t i = 0; i < unrolled; ++i)
             next =
-                multiplyStep(next, start + (step + i) * depth, weights,
+                multiplyStep(kernel, plan.dot, next, getOperands(weights),
+                             start + (step + i) * depth,
                              firstWeight + (firstStep + step + i) * stepSize);
           return next;
         });
@@ -298,35 +303,27 @@ void MatrixKernel::finishTile(ArrayRef<Value> accumulators, const Tile &tile,
   }
 }
 
-void MatrixKernel::emitTask(const Index &task, const Index &firstTask) {
-  SmallVector<Index> at = b.delinearize(
-      task, {c.getBatches(), c.groups, ceilDiv(c.y.output, plan.y.band),
-             ceilDiv(c.x.output, plan.x.band), plan.blocks});
-  band = {at[0], at[1], b.placePiece(at[2], plan.y.band, c.y.output),
-          b.placePiece(at[3], plan.x.band, c.x.output)};
-  if (plan.isStaged || rowSums) {
-    Value isFirstBlock = b.isEqual(at[4], 0);
-    b.when(b.emit<arith::OrIOp>(isFirstBlock, b.isEqual(task, firstTask)), [&] {
-      if (plan.isStaged)
-        stageBand(kernel, c, plan, band, activations);
-      if (rowSums)
-        forEachTile([&](const Tile &tile) { sumRows(tile); });
-    });
-  }
+void MatrixKernel::prepareBand() {
+  if (plan.isStaged)
+    stageBand(kernel, c, plan, band, activations);
+  if (rowSums)
+    forEachTile([&](const Tile &tile) { sumRows(tile); });
+}
 
+void MatrixKernel::computeBlock(const Index &index) {
   Block block;
   block.channel = band.group * c.outputChannels +
-                  b.placePiece(at[4], plan.blockChannels, c.outputChannels);
-  block.inBatch = band.group * plan.blocks + at[4];
+                  b.placePiece(index, plan.blockChannels, c.outputChannels);
+  block.inBatch = band.group * plan.blocks + index;
   block.overall = b.restride(band.batch, c.batchShape, c.weightBatchStrides) *
                       (c.groups * plan.blocks) +
                   block.inBatch;
   int64_t blockSize =
       plan.getSteps() * plan.vectors * lanes * plan.dot.getDepth();
   forEachTile([&](const Tile &tile) {
-    finishTile(multiply(getInitialValues(tile, block), tile, packed.weights,
-                        block.overall * blockSize),
-               tile, block);
+    Values sums = multiply(getInitialValues(tile, block), tile, packed.weights,
+                           block.overall * blockSize);
+    finishTile(multiplyExtraSteps(sums, tile, block), tile, block);
   });
 }
 
@@ -340,11 +337,16 @@ KernelSummary MatrixKernel::emit() {
     prepareInitialValues();
     prepareRowSums();
   }
-  std::pair<Index, Index> tasks = kernel.defineTasks(
-      c.getBatches() * c.groups * ceilDiv(c.y.output, plan.y.band) *
-      ceilDiv(c.x.output, plan.x.band) * plan.blocks);
-  b.loop(tasks.first, tasks.second, 1,
-         [&](const Index &task) { emitTask(task, tasks.first); });
+  forEachBlock(
+      kernel, c, plan,
+      [&](const Band &next) {
+        band = next;
+        prepareBand();
+      },
+      [&](const Band &current, const Index &block) {
+        band = current;
+        computeBlock(block);
+      });
   return {llvm::formatv("matrix {0}x{1}x{2} {3} tile {4}x{5}",
                         c.getBatches() * c.y.output * c.x.output,
                         c.getReductionLength(), c.groups * c.outputChannels,
@@ -355,6 +357,7 @@ KernelSummary MatrixKernel::emit() {
 
 KernelSummary tuned::emitMatrixKernel(Kernel &kernel,
                                       const Contraction &contraction,
+                                      const MatrixPlan &plan,
                                       Epilogue &epilogue) {
-  return MatrixKernel(kernel, contraction, epilogue).emit();
+  return MatrixKernel(kernel, contraction, plan, epilogue).emit();
 }

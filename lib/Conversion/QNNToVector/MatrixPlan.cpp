@@ -6,6 +6,8 @@
 
 #include "MatrixPlan.h"
 
+#include "PackedWeights.h"
+
 #include <limits>
 
 using namespace mlir;
@@ -27,29 +29,40 @@ static double real(int64_t value) { return static_cast<double>(value); }
 namespace {
 class Planner {
 public:
-  Planner(MatrixPlan &plan, const Contraction &c, const Machine &machine,
-          double epilogueInstructions)
-      : plan(plan), c(c), machine(machine),
-        epilogueInstructions(epilogueInstructions) {}
+  Planner(const Contraction &c, const Machine &machine,
+          double epilogueInstructions, const Dot &dot, bool isWinograd)
+      : c(c), machine(machine), epilogueInstructions(epilogueInstructions) {
+    plan.dot = dot;
+    plan.isWinograd = isWinograd;
+  }
 
+  MatrixPlan run();
+
+private:
   void planReduction();
   void chooseTile();
   void chooseBand();
-
-private:
+  /// The pixels along an axis, and the multiplications, of one accumulator.
+  int64_t getPatchSize() const { return plan.isWinograd ? 2 : 1; }
+  int64_t getPoints() const { return plan.isWinograd ? 16 : 1; }
   double estimateTile(int64_t rows, int64_t vectors) const;
   int64_t getBlockBytes(int64_t vectors) const {
-    return plan.getSteps() * vectors * machine.lanes * plan.dot.getDepth() *
-           getElementBytes(plan.packedType);
+    return getPoints() * plan.getSteps() * vectors * machine.lanes *
+           plan.dot.getDepth() * getElementBytes(plan.packedType);
   }
   double estimateBands() const;
   void setBand(int64_t rows, int64_t columns);
+  int64_t getBandPatches() const {
+    return ceilDiv(plan.y.band, getPatchSize()) *
+           ceilDiv(plan.x.band, getPatchSize());
+  }
   int64_t getBandBytes() const {
-    return plan.y.staged * plan.x.staged * plan.pixelStride *
-           getElementBytes(plan.dot.activation);
+    int64_t pixels = plan.y.staged * plan.x.staged +
+                     (plan.isWinograd ? getPoints() * getBandPatches() : 0);
+    return pixels * plan.pixelStride * getElementBytes(plan.dot.activation);
   }
 
-  MatrixPlan &plan;
+  MatrixPlan plan;
   const Contraction &c;
   const Machine &machine;
   double epilogueInstructions;
@@ -69,17 +82,15 @@ void Planner::planReduction() {
     if (plan.isStaged && window->taps == 1)
       axis->sampling = window->stride;
 
+  plan.packedType = plan.dot.getOperandType();
+  if (plan.isWinograd) {
+    plan.runSteps = ceilDiv(c.inputChannels, depth);
+    return;
+  }
   plan.tapRows = c.y.taps;
   plan.runs = c.x.dilation == 1 ? 1 : c.x.taps;
   plan.runSteps = ceilDiv(c.x.taps / plan.runs * plan.pixelStride, depth);
-
-  plan.packedType = plan.dot.getOperandType();
-  bool fitsBytes =
-      !c.weightRanges.empty() &&
-      llvm::all_of(c.weightRanges, [](Interval range) {
-        return llvm::isInt<8>(range.min) && llvm::isInt<8>(range.max);
-      });
-  if (fitsBytes &&
+  if (c.doWeightsFit(8) &&
       c.getBatches() * c.y.output * c.x.output <= kMostPixelsForNarrowWeights)
     plan.packedType = IntegerType::get(plan.packedType.getContext(), 8);
 }
@@ -92,10 +103,15 @@ double Planner::estimateTile(int64_t rows, int64_t vectors) const {
   step += 0.1 * real(rows + vectors) + 0.5;
   int64_t blockBytes = getBlockBytes(vectors);
   if (blockBytes > machine.firstCacheBytes / 2) {
-    double stream = real(blockBytes) / real(plan.getSteps()) /
+    double stream = real(blockBytes) / real(getPoints() * plan.getSteps()) /
                     machine.secondCacheBytesPerCycle;
     step = std::max(step, stream) + 0.1 * stream;
   }
+  if (plan.isWinograd)
+    return real(getPoints()) *
+               (real(plan.getSteps()) * step + real(rows * vectors) + 5) +
+           real(rows * vectors) * (4 * epilogueInstructions + 45) /
+               machine.opsPerCycle;
   // Results are narrowed four registers at a time, and stored row by row.
   double epilogue =
       real(rows * vectors) * epilogueInstructions +
@@ -105,12 +121,16 @@ double Planner::estimateTile(int64_t rows, int64_t vectors) const {
 }
 
 void Planner::chooseTile() {
+  // The patches of a tile need not form a rectangle.
+  int64_t rows = c.y.output, columns = c.x.output;
+  if (plan.isWinograd)
+    columns = ceilDiv(std::exchange(rows, 1), 2) * ceilDiv(columns, 2);
   double best = std::numeric_limits<double>::infinity();
   auto consider = [&](int64_t height, int64_t width, int64_t vectors) {
     int64_t blocks = ceilDiv(c.outputChannels, vectors * machine.lanes);
     double cycles =
         estimateTile(height * width, vectors) *
-        real(ceilDiv(c.y.output, height) * ceilDiv(c.x.output, width) * blocks);
+        real(ceilDiv(rows, height) * ceilDiv(columns, width) * blocks);
     if (cycles >= best)
       return;
     best = cycles;
@@ -126,8 +146,8 @@ void Planner::chooseTile() {
   for (int64_t vectors = 1; vectors <= mostVectors; ++vectors) {
     // A single row uses each weight once, so needs no register for it.
     int64_t mostRows = std::clamp<int64_t>(available / vectors - 1, 1, 16);
-    for (int64_t width = 1; width <= std::min(mostRows, c.x.output); ++width)
-      for (int64_t height = 1; height <= std::min(mostRows / width, c.y.output);
+    for (int64_t width = 1; width <= std::min(mostRows, columns); ++width)
+      for (int64_t height = 1; height <= std::min(mostRows / width, rows);
            ++height)
         consider(height, width, vectors);
   }
@@ -151,8 +171,10 @@ void Planner::setBand(int64_t rows, int64_t columns) {
 double Planner::estimateBands() const {
   int64_t bands = c.getBatches() * c.groups * ceilDiv(c.y.output, plan.y.band) *
                   ceilDiv(c.x.output, plan.x.band);
-  int64_t tiles =
-      ceilDiv(plan.y.band, plan.y.tile) * ceilDiv(plan.x.band, plan.x.tile);
+  int64_t tiles = plan.isWinograd
+                      ? ceilDiv(getBandPatches(), plan.getTileRows())
+                      : ceilDiv(plan.y.band, plan.y.tile) *
+                            ceilDiv(plan.x.band, plan.x.tile);
   double block =
       real(tiles) * estimateTile(plan.getTileRows(), plan.vectors) + 30;
   int64_t blockBytes = getBlockBytes(plan.vectors);
@@ -171,21 +193,22 @@ double Planner::estimateBands() const {
 
 void Planner::chooseBand() {
   int64_t limit = std::clamp(getBlockBytes(plan.vectors) * plan.blocks,
-                             kBandBytes, kLargestBandBytes);
-  std::pair best(plan.y.tile, plan.x.tile);
-  setBand(best.first, best.second);
-  plan.cycles = estimateBands();
-  int64_t columnTiles = ceilDiv(c.x.output, plan.x.tile);
-  for (int64_t width = 1; width <= columnTiles; ++width) {
+                             kBandBytes * getPatchSize(), kLargestBandBytes);
+  int64_t rowStep = plan.isWinograd ? 2 : plan.y.tile;
+  int64_t columnStep = plan.isWinograd ? 2 : plan.x.tile;
+  std::pair best(rowStep, columnStep);
+  plan.cycles = std::numeric_limits<double>::infinity();
+  int64_t columnSteps = ceilDiv(c.x.output, columnStep);
+  for (int64_t width = 1; width <= columnSteps; ++width) {
     // Only the narrowest width that gives its number of bands can be best.
-    if (width != ceilDiv(columnTiles, ceilDiv(columnTiles, width)))
+    if (width != ceilDiv(columnSteps, ceilDiv(columnSteps, width)))
       continue;
-    for (int64_t rows = plan.y.tile; rows < c.y.output + plan.y.tile;
-         rows += plan.y.tile) {
-      setBand(rows, width * plan.x.tile);
-      if (getBandBytes() > limit)
+    for (int64_t rows = rowStep; rows < c.y.output + rowStep; rows += rowStep) {
+      setBand(rows, width * columnStep);
+      if (getBandBytes() > limit && (width > 1 || rows > rowStep))
         break;
-      if (double cycles = estimateBands(); cycles < plan.cycles) {
+      double cycles = estimateBands();
+      if (cycles < plan.cycles && getBandPatches() >= plan.getTileRows()) {
         plan.cycles = cycles;
         best = {plan.y.band, plan.x.band};
       }
@@ -194,11 +217,45 @@ void Planner::chooseBand() {
   setBand(best.first, best.second);
 }
 
-MatrixPlan::MatrixPlan(const Contraction &contraction, const TargetHooks &hooks,
-                       double epilogueInstructions)
-    : dot(hooks.getDot(contraction.getInputType())) {
-  Planner planner(*this, contraction, hooks.getMachine(), epilogueInstructions);
-  planner.planReduction();
-  planner.chooseTile();
-  planner.chooseBand();
+MatrixPlan Planner::run() {
+  planReduction();
+  chooseTile();
+  chooseBand();
+  if (plan.dot.pairLimit != 0)
+    plan.cycles *= 1 + 1.2 * estimateShareOfExtraSteps(c, plan, machine);
+  return plan;
+}
+
+static bool suitsWinograd(const Contraction &c, const Dot &dot) {
+  auto suits = [](const WindowAxis &axis) {
+    return axis.taps == 3 && axis.stride == 1 && axis.dilation == 1 &&
+           axis.output >= 2;
+  };
+  // Four times the sum of the stored inputs' products must fit 32 bits.
+  auto fits = [](Interval range) {
+    return llvm::isInt<30>(range.max - range.min);
+  };
+  return suits(c.y) && suits(c.x) && c.groups == 1 && dot.getDepth() == 2 &&
+         c.getInputType().isInteger(8) && !c.hasWideResult &&
+         c.constantInputZeroPoint && !c.resultRanges.empty() &&
+         llvm::all_of(c.resultRanges, fits);
+}
+
+MatrixPlan tuned::planMatrix(const Contraction &c, const TargetHooks &hooks,
+                             double epilogueInstructions) {
+  auto planWith = [&](const Dot &dot, bool isWinograd) {
+    return Planner(c, hooks.getMachine(), epilogueInstructions, dot, isWinograd)
+        .run();
+  };
+  Dot dot = hooks.getDot(c.getInputType());
+  SmallVector<MatrixPlan, 3> plans{planWith(dot, false)};
+  if (suitsWinograd(c, dot))
+    plans.push_back(planWith(dot, true));
+  std::optional<Dot> limited = hooks.getLimitedDot(c.input.getContext());
+  if (limited && c.getInputType().isInteger(8) && c.doWeightsFit(8))
+    plans.push_back(planWith(*limited, false));
+  return *llvm::min_element(plans,
+                            [](const MatrixPlan &lhs, const MatrixPlan &rhs) {
+                              return lhs.cycles < rhs.cycles;
+                            });
 }

@@ -29,15 +29,14 @@ struct PlannedAxis {
 /// padded and encoded for the dot. It then goes over the band once for each
 /// block of output channels, a tile of accumulators at a time.
 struct MatrixPlan {
-  /// Chooses the sizes by a cost model.
-  MatrixPlan(const Contraction &contraction, const TargetHooks &hooks,
-             double epilogueInstructions);
-
   int64_t getTileRows() const { return y.tile * x.tile; }
   /// Dots for one accumulator.
   int64_t getSteps() const { return tapRows * runs * runSteps; }
 
   Dot dot;
+  /// Whether it is for the Winograd kernel, whose tiles count 2x2 patches and
+  /// whose steps are those of one of the 16 points.
+  bool isWinograd = false;
   PlannedAxis y, x;
   /// False when tiles can read the input as it is.
   bool isStaged = true;
@@ -60,6 +59,10 @@ struct MatrixPlan {
   Type packedType;
   double cycles = 0;
 };
+
+/// Chooses the algorithm, the dot and the sizes by a cost model.
+MatrixPlan planMatrix(const Contraction &contraction, const TargetHooks &hooks,
+                      double epilogueInstructions);
 
 } // namespace mlir::qnn::tuned
 

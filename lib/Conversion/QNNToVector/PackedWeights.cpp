@@ -72,11 +72,7 @@ static SmallVector<int32_t> chooseOffsets(const Contraction &c,
   int64_t channels = c.groups * c.outputChannels;
   if (c.isFloat())
     return SmallVector<int32_t>(channels);
-  unsigned bits = plan.packedType.getIntOrFloatBitWidth();
-  if (!c.weightRanges.empty() &&
-      llvm::all_of(c.weightRanges, [&](Interval range) {
-        return llvm::isIntN(bits, range.min) && llvm::isIntN(bits, range.max);
-      }))
+  if (c.doWeightsFit(plan.packedType.getIntOrFloatBitWidth()))
     return llvm::map_to_vector(llvm::seq(channels), [&](int64_t n) {
       return static_cast<int32_t>(c.weightZeroPointData.getChannelInt(n));
     });
@@ -149,6 +145,55 @@ static TensorData packConstant(const TensorData &weights,
   return packed;
 }
 
+namespace {
+struct ExtraSteps {
+  std::vector<int8_t> weights;
+  SmallVector<int32_t> offsets, firstOfBlock;
+};
+} // namespace
+
+/// Moves one of each pair of weights that exceeds the limit to an extra step.
+static ExtraSteps splitLargePairs(TensorData &packed, const MatrixPlan &plan) {
+  ExtraSteps extra;
+  int64_t blocks = packed.getShape()[0], steps = plan.getSteps();
+  int64_t stepSize = packed.size() / (blocks * steps);
+  for (int64_t step = 0; step < blocks * steps; ++step) {
+    if (step % steps == 0)
+      extra.firstOfBlock.push_back(static_cast<int32_t>(extra.offsets.size()));
+    size_t start = extra.weights.size();
+    auto *weights =
+        reinterpret_cast<int8_t *>(packed.getMutableBytes().data()) +
+        step * stepSize;
+    for (int64_t i = 0; i < stepSize; i += 2) {
+      if (std::abs(weights[i] + weights[i + 1]) <= plan.dot.pairLimit)
+        continue;
+      extra.weights.resize(start + stepSize);
+      extra.weights[start + i] = std::exchange(weights[i], 0);
+    }
+    if (extra.weights.size() == start)
+      continue;
+    int64_t run = step % steps / plan.runSteps;
+    extra.offsets.push_back(
+        static_cast<int32_t>(run / plan.runs * plan.y.tapStride +
+                             run % plan.runs * plan.x.tapStride +
+                             step % plan.runSteps * plan.dot.getDepth()));
+  }
+  extra.firstOfBlock.push_back(static_cast<int32_t>(extra.offsets.size()));
+  return extra;
+}
+
+double tuned::estimateShareOfExtraSteps(const Contraction &c,
+                                        const MatrixPlan &plan,
+                                        const Machine &machine) {
+  Sources sources = findSources(c, plan, machine, chooseOffsets(c, plan));
+  sources.shape[0] = std::min<int64_t>(sources.shape[0], 8);
+  SmallVector<int32_t> sums(sources.columns.size());
+  TensorData packed =
+      packConstant(c.weightData, sources, plan.packedType, sums);
+  return static_cast<double>(splitLargePairs(packed, plan).offsets.size()) /
+         static_cast<double>(sources.shape[0] * plan.getSteps());
+}
+
 /// Emits the same packing as a gather.
 static Value packAtRunTime(VectorBuilder &b, Value weights,
                            const Sources &sources, Type type) {
@@ -212,11 +257,19 @@ PackedWeights::PackedWeights(Kernel &kernel, const Contraction &c,
   bool needsSums = !c.isFloat() && c.weightSums.empty();
   if (c.weightData) {
     SmallVector<int32_t> totals(sources.columns.size());
-    weights = kernel.addConstant(
-        packConstant(c.weightData, sources, plan.packedType, totals));
+    TensorData packed =
+        packConstant(c.weightData, sources, plan.packedType, totals);
+    ExtraSteps extra =
+        plan.dot.pairLimit ? splitLargePairs(packed, plan) : ExtraSteps();
+    weights = kernel.addConstant(packed);
+    Type i32 = kernel.getBuilder().getI32Type();
+    if (!extra.offsets.empty()) {
+      extraWeights = kernel.addConstant<int8_t>(plan.packedType, extra.weights);
+      extraOffsets = kernel.addConstant<int32_t>(i32, extra.offsets);
+      firstExtraSteps = kernel.addConstant<int32_t>(i32, extra.firstOfBlock);
+    }
     if (needsSums)
-      sums =
-          kernel.addConstant<int32_t>(kernel.getBuilder().getI32Type(), totals);
+      sums = kernel.addConstant<int32_t>(i32, totals);
     return;
   }
   VectorBuilder outside = kernel.getCallerBuilder();

@@ -23,6 +23,12 @@ struct PackedWeights {
   /// The sums of the packed weights, as [batch][group][block][channel]. Null
   /// when `Contraction::weightSums` has them.
   Array sums;
+
+  /// With a dot that has a pair limit, a step whose weights exceed it runs a
+  /// second time with the excess. These are the weights of such extra steps,
+  /// the offsets of their activations in a window, and each block's first of
+  /// them. Null if there are none.
+  Array extraWeights, extraOffsets, firstExtraSteps;
 };
 
 /// The output channel, counted over all groups, of each column of the packed
@@ -30,6 +36,11 @@ struct PackedWeights {
 SmallVector<int64_t> getColumnChannels(const Contraction &contraction,
                                        const MatrixPlan &plan,
                                        const Machine &machine);
+
+/// Extra steps for each ordinary one, judged by the first blocks.
+double estimateShareOfExtraSteps(const Contraction &contraction,
+                                 const MatrixPlan &plan,
+                                 const Machine &machine);
 
 /// One register for each step: `value` where a window has an element, else 0.
 Array addWindowMask(Kernel &kernel, const Contraction &contraction,

@@ -32,6 +32,18 @@ static Operation *findAnchor(FusedOp fused) {
   return nullptr;
 }
 
+static KernelSummary emitContraction(Kernel &kernel,
+                                     const Contraction &contraction,
+                                     Epilogue &epilogue) {
+  if (isDepthwise(contraction, epilogue))
+    return emitDepthwiseKernel(kernel, contraction, epilogue);
+  MatrixPlan plan =
+      planMatrix(contraction, kernel.getHooks(), epilogue.countInstructions());
+  return plan.isWinograd
+             ? emitWinogradKernel(kernel, contraction, plan, epilogue)
+             : emitMatrixKernel(kernel, contraction, plan, epilogue);
+}
+
 /// Replaces `fused` by a kernel, or says why not and changes nothing.
 static llvm::Error convert(FusedOp fused, const TargetHooks &hooks,
                            KernelLibrary &library) {
@@ -53,16 +65,10 @@ static llvm::Error convert(FusedOp fused, const TargetHooks &hooks,
 
   Kernel kernel(fused, hooks);
   Epilogue epilogue(kernel, fused, anchor);
-  KernelSummary summary;
-  if (contraction && isDepthwise(*contraction, epilogue))
-    summary = emitDepthwiseKernel(kernel, *contraction, epilogue);
-  else if (contraction)
-    summary = emitMatrixKernel(kernel, *contraction, epilogue);
-  else if (anchor)
-    summary = emitPoolKernel(kernel, anchor, epilogue);
-  else
-    summary = emitElementwiseKernel(kernel, epilogue);
-  kernel.finish(library, summary);
+  kernel.finish(library, contraction
+                             ? emitContraction(kernel, *contraction, epilogue)
+                         : anchor ? emitPoolKernel(kernel, anchor, epilogue)
+                                  : emitElementwiseKernel(kernel, epilogue));
   return llvm::Error::success();
 }
 

@@ -7,13 +7,15 @@
 #ifndef QNN_LIB_CONVERSION_QNNTOVECTOR_SKELETONS_H
 #define QNN_LIB_CONVERSION_QNNTOVECTOR_SKELETONS_H
 
-#include "Contraction.h"
 #include "Epilogue.h"
+#include "MatrixPlan.h"
 
 namespace mlir::qnn::tuned {
 
 KernelSummary emitMatrixKernel(Kernel &kernel, const Contraction &contraction,
-                               Epilogue &epilogue);
+                               const MatrixPlan &plan, Epilogue &epilogue);
+KernelSummary emitWinogradKernel(Kernel &kernel, const Contraction &contraction,
+                                 const MatrixPlan &plan, Epilogue &epilogue);
 
 /// Whether `emitDepthwiseKernel` covers the contraction.
 bool isDepthwise(const Contraction &contraction, const Epilogue &epilogue);

@@ -42,6 +42,9 @@ struct Dot {
   double latency = 4;
   /// Registers that it needs beside its operands.
   int64_t temporaries = 0;
+  /// If not 0, the dot is only exact while two neighbouring weights of the same
+  /// sign sum to at most this magnitude.
+  int64_t pairLimit = 0;
 
   int64_t getDepth() const { return 32 / activation.getIntOrFloatBitWidth(); }
   bool isFloat() const { return activation.isF32(); }
@@ -75,6 +78,12 @@ public:
 
   /// The dot for activations of type `input`: 8 or 16 bits, or f32.
   virtual Dot getDot(Type input) const;
+
+  /// A faster dot for 8-bit activations that has a `pairLimit`, if there is
+  /// one.
+  virtual std::optional<Dot> getLimitedDot(MLIRContext *) const {
+    return std::nullopt;
+  }
 
   /// All three are one register.
   virtual Value dot(VectorBuilder &b, const Dot &dot, Value accumulator,

@@ -8,6 +8,7 @@
 
 #include "QNN/Dialect/QNN/IR/TensorData.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/StringSwitch.h"
 
 using namespace mlir;
 using namespace mlir::qnn;
@@ -29,6 +30,7 @@ public:
   }
 
   Dot getDot(Type input) const override;
+  std::optional<Dot> getLimitedDot(MLIRContext *context) const override;
   Value dot(VectorBuilder &b, const Dot &dot, Value accumulator,
             Value activations, Value weights) const override;
   Value interleave(VectorBuilder &b, ArrayRef<Value> rows) const override;
@@ -63,14 +65,18 @@ private:
 
 Value X86Hooks::call(VectorBuilder &b, StringRef name, unsigned resultBits,
                      Value lhs, Value rhs) const {
+  StringRef longName = llvm::StringSwitch<StringRef>(name)
+                           .Case("pmadd.wd", "pmaddw.d")
+                           .Case("pmadd.ub.sw", "pmaddubs.w")
+                           .Default(name);
+  bool isSSSE3 = name == "pshuf.b" || name == "pmadd.ub.sw";
   std::string fullName;
   if (machine.lanes == 16)
-    fullName =
-        ("avx512." + (name == "pmadd.wd" ? "pmaddw.d" : name) + ".512").str();
+    fullName = ("avx512." + longName + ".512").str();
   else if (machine.lanes == 8)
     fullName = ("avx2." + name).str();
   else
-    fullName = ((name == "pshuf.b" ? "ssse3." : "sse2.") + name +
+    fullName = ((isSSSE3 ? "ssse3." : "sse2.") + name +
                 (name == "pmadd.wd" ? "" : ".128"))
                    .str();
   auto type = VectorType::get(machine.lanes * 32 / resultBits,
@@ -82,7 +88,7 @@ Dot X86Hooks::getDot(Type input) const {
   if (input.isF32())
     return TargetHooks::getDot(input);
   MLIRContext *context = input.getContext();
-  // Without VNNI bytes are widened, as the sums of vpmaddubsw saturate.
+
   if (!hasVNNI)
     return {"vpmaddwd", IntegerType::get(context, 16), 2 / machine.opsPerCycle,
             1, 1};
@@ -92,10 +98,26 @@ Dot X86Hooks::getDot(Type input) const {
           5, 0};
 }
 
+std::optional<Dot> X86Hooks::getLimitedDot(MLIRContext *context) const {
+  if (hasVNNI || !hasByteShuffle)
+    return std::nullopt;
+  // Two products are summed in 16 bits, where 255 * 128 just fits.
+  return Dot{"vpmaddubsw",
+             IntegerType::get(context, 8, IntegerType::Unsigned),
+             3.3 / machine.opsPerCycle,
+             1,
+             2,
+             /*pairLimit=*/128};
+}
+
 Value X86Hooks::dot(VectorBuilder &b, const Dot &dot, Value accumulator,
                     Value activations, Value weights) const {
   if (dot.isFloat() || (hasVNNI && emulateDot))
     return TargetHooks::dot(b, dot, accumulator, activations, weights);
+  if (dot.pairLimit != 0) {
+    activations = call(b, "pmadd.ub.sw", 16, activations, weights);
+    weights = b.like(activations, 1);
+  }
   if (!hasVNNI)
     return b.add(accumulator, call(b, "pmadd.wd", 32, activations, weights));
   return b.intrinsic(

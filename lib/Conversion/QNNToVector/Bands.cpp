@@ -1,10 +1,10 @@
-//===- BandStager.cpp - Copies a band's input to scratch ------------------===//
+//===- Bands.cpp - Goes over bands, and stages their input ----------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
-#include "BandStager.h"
+#include "Bands.h"
 
 using namespace mlir;
 using namespace mlir::qnn;
@@ -117,6 +117,25 @@ void BandStager::stage() {
                   [&](const Index &to, const Index &row) {
                     stageRow(to, image + row * rowSize);
                   });
+}
+
+void tuned::forEachBlock(
+    Kernel &kernel, const Contraction &c, const MatrixPlan &plan,
+    function_ref<void(const Band &)> prepare,
+    function_ref<void(const Band &, const Index &)> compute) {
+  VectorBuilder &b = kernel.getBuilder();
+  std::array counts{c.getBatches(), c.groups, ceilDiv(c.y.output, plan.y.band),
+                    ceilDiv(c.x.output, plan.x.band), plan.blocks};
+  std::pair<Index, Index> tasks = kernel.defineTasks(llvm::product_of(counts));
+  b.loop(tasks.first, tasks.second, 1, [&](const Index &task) {
+    SmallVector<Index> at = b.delinearize(task, counts);
+    Band band{at[0], at[1], b.placePiece(at[2], plan.y.band, c.y.output),
+              b.placePiece(at[3], plan.x.band, c.x.output)};
+    Value isFirstBlock = b.isEqual(at[4], 0);
+    b.when(b.emit<arith::OrIOp>(isFirstBlock, b.isEqual(task, tasks.first)),
+           [&] { prepare(band); });
+    compute(band, at[4]);
+  });
 }
 
 void tuned::stageBand(Kernel &kernel, const Contraction &contraction,

@@ -1,0 +1,32 @@
+//===- TileStep.h - One step of a register tile ---------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef QNN_LIB_CONVERSION_QNNTOVECTOR_TILESTEP_H
+#define QNN_LIB_CONVERSION_QNNTOVECTOR_TILESTEP_H
+
+#include "Kernel.h"
+
+namespace mlir::qnn::tuned {
+
+/// What a register tile multiplies.
+struct TileOperands {
+  Array activations;
+  /// Where each row's activations are, counted from the first row's.
+  SmallVector<int64_t> rowOffsets;
+  /// For each step, a register for each vector of the tile.
+  Array weights;
+};
+
+/// Adds one step to the accumulators, which are in row-major order.
+SmallVector<Value> multiplyStep(Kernel &kernel, const Dot &dot,
+                                SmallVector<Value> accumulators,
+                                const TileOperands &operands,
+                                const Index &firstActivation,
+                                const Index &firstWeight);
+
+} // namespace mlir::qnn::tuned
+
+#endif // QNN_LIB_CONVERSION_QNNTOVECTOR_TILESTEP_H
