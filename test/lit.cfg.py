@@ -11,7 +11,13 @@ config.excludes = ["Inputs"]
 config.test_source_root = os.path.dirname(__file__)
 config.test_exec_root = os.path.join(config.qnn_binary_dir, "test")
 config.environment["PATH"] = os.pathsep.join(
-    [os.path.join(config.qnn_binary_dir, "bin"), config.llvm_tools_dir, os.environ["PATH"]]
+    [
+        os.path.join(config.qnn_binary_dir, "bin"),
+        config.llvm_tools_dir,
+        os.environ["PATH"],
+    ]
 )
 config.substitutions.append(("%python", sys.executable))
 config.substitutions.append(("%llvm_lib", config.llvm_library_dir))
+if config.ethosn_root:
+    config.available_features.add("ethosn-library")

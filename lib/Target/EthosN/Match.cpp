@@ -296,6 +296,9 @@ void Matcher::matchFirstOp(Operation *op) {
       })
       .Case([&](RequantizeOp op) {
         matchRealOp(LayerKind::Requantize, op);
+        // Only a rewrite reads a list of equal scales as one scale.
+        if (!rewrites && op.getInputScale().getType().getRank() != 0)
+          layer.inputs.front().quantization.reset();
         require(!op.getWeightScale(), "dtype",
                 "the NPU takes no accumulator of another op");
       })

@@ -1,0 +1,1 @@
+qnn_add_tool(qnn-toy-offload qnn-toy-offload.cpp LINK QNNOffload)
