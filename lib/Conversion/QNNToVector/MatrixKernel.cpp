@@ -17,9 +17,6 @@ using namespace mlir::qnn::tuned;
 
 using Values = VectorBuilder::Values;
 
-/// Runs of up to this many steps are not worth a loop.
-static constexpr int64_t kMostUnrolledSteps = 3;
-
 namespace {
 /// With x and w the operands of the dot, and zx and zw what is left of their
 /// zero points, a result is
@@ -188,28 +185,21 @@ Values MatrixKernel::multiply(Values accumulators, const Tile &tile,
   int64_t depth = plan.dot.getDepth();
   int64_t stepSize = static_cast<int64_t>(accumulators.size()) /
                      plan.getTileRows() * lanes * depth;
-  int64_t unrolled = plan.runSteps <= kMostUnrolledSteps ? plan.runSteps : 1;
   Index window = getWindow(tile);
-  auto multiplyRun = [&](const Index &row, const Index &run, Values sums) {
-    Index start = window + row * plan.y.tapStride + run * plan.x.tapStride;
-    Index firstStep = (row * plan.runs + run) * plan.runSteps;
-    return b.loop(
-        0, plan.runSteps, unrolled, sums, [&](const Index &step, Values next) {
-          for (int64_t i = 0; i < unrolled; ++i)
-            next =
-                multiplyStep(kernel, plan.dot, next, getOperands(weights),
-                             start + (step + i) * depth,
-                             firstWeight + (firstStep + step + i) * stepSize);
-          return next;
-        });
+  auto multiplyRow = [&](const Index &row, Values sums) {
+    return b.loop(0, plan.runs, 1, sums, [&](const Index &run, Values next) {
+      Index firstStep = (row * plan.runs + run) * plan.runSteps;
+      return multiplyRun(
+          kernel, plan.dot, std::move(next), getOperands(weights),
+          window + row * plan.y.tapStride + run * plan.x.tapStride,
+          firstWeight + firstStep * stepSize, plan.runSteps);
+    });
   };
-  return b.loop(0, plan.tapRows, 1, accumulators,
-                [&](const Index &row, Values sums) {
-                  return b.loop(0, plan.runs, 1, sums,
-                                [&](const Index &run, Values next) {
-                                  return multiplyRun(row, run, std::move(next));
-                                });
-                });
+  const TargetHooks &hooks = kernel.getHooks();
+  hooks.rearrangeSums(b, plan.dot, accumulators, plan.getTileRows());
+  accumulators = b.loop(0, plan.tapRows, 1, accumulators, multiplyRow);
+  hooks.rearrangeSums(b, plan.dot, accumulators, plan.getTileRows());
+  return accumulators;
 }
 
 /// Stores -sum(x) of each window, times zw if that is one constant.

@@ -96,11 +96,12 @@ void Planner::planReduction() {
 }
 
 double Planner::estimateTile(int64_t rows, int64_t vectors) const {
+  double loads = real(rows) / real(plan.dot.stepsPerLoad) +
+                 real(vectors * ceilDiv(plan.dot.stepBits, 32));
   double step = std::max({real(rows * vectors) * plan.dot.cycles,
-                          real(rows + vectors) / machine.loadsPerCycle,
-                          plan.dot.latency});
+                          loads / machine.loadsPerCycle, plan.dot.latency});
   // Loads and loop control are not quite free beside the dots.
-  step += 0.1 * real(rows + vectors) + 0.5;
+  step += 0.1 * loads + 0.5;
   int64_t blockBytes = getBlockBytes(vectors);
   if (blockBytes > machine.firstCacheBytes / 2) {
     double stream = real(blockBytes) / real(getPoints() * plan.getSteps()) /
@@ -131,7 +132,7 @@ void Planner::chooseTile() {
     double cycles =
         estimateTile(height * width, vectors) *
         real(ceilDiv(rows, height) * ceilDiv(columns, width) * blocks);
-    if (cycles >= best)
+    if (cycles >= best || height * width % plan.dot.rows != 0)
       return;
     best = cycles;
     plan.y.tile = height;
@@ -145,7 +146,11 @@ void Planner::chooseTile() {
       std::min<int64_t>(8, ceilDiv(c.outputChannels, machine.lanes));
   for (int64_t vectors = 1; vectors <= mostVectors; ++vectors) {
     // A single row uses each weight once, so needs no register for it.
-    int64_t mostRows = std::clamp<int64_t>(available / vectors - 1, 1, 16);
+    // A load that serves several steps stays in a register for each row.
+    int64_t fittingRows = plan.dot.stepsPerLoad == 1
+                              ? available / vectors - 1
+                              : (available - vectors) / (vectors + 1);
+    int64_t mostRows = std::clamp<int64_t>(fittingRows, 1, 16);
     for (int64_t width = 1; width <= std::min(mostRows, columns); ++width)
       for (int64_t height = 1; height <= std::min(mostRows / width, rows);
            ++height)
@@ -247,7 +252,7 @@ MatrixPlan tuned::planMatrix(const Contraction &c, const TargetHooks &hooks,
     return Planner(c, hooks.getMachine(), epilogueInstructions, dot, isWinograd)
         .run();
   };
-  Dot dot = hooks.getDot(c.getInputType());
+  Dot dot = hooks.getMatrixDot(c.getInputType(), c.y.output * c.x.output);
   SmallVector<MatrixPlan, 3> plans{planWith(dot, false)};
   if (suitsWinograd(c, dot))
     plans.push_back(planWith(dot, true));

@@ -25,6 +25,9 @@ std::unique_ptr<TargetHooks> TargetHooks::create(const Target &target,
                                                  bool emulateDot) {
   if (target.triple.getArch() == llvm::Triple::x86_64)
     return createX86Hooks(target, emulateDot);
+  if (target.triple.getArch() == llvm::Triple::aarch64 &&
+      target.hasFeature("neon"))
+    return createAArch64Hooks(target);
   return std::make_unique<TargetHooks>();
 }
 
@@ -52,6 +55,22 @@ Value TargetHooks::dot(VectorBuilder &b, const Dot &dot, Value accumulator,
     accumulator = b.add(accumulator, b.mul(x, widen(weights, i, false)));
   }
   return accumulator;
+}
+
+void TargetHooks::multiplyStep(VectorBuilder &b, const Dot &dot,
+                               MutableArrayRef<Value> sums,
+                               function_ref<Value(size_t)> getRow, int64_t step,
+                               ArrayRef<Value> columns) const {
+  Value *sum = sums.begin();
+  for (size_t row = 0; sum != sums.end(); ++row) {
+    Value word =
+        b.extract(b.bitcast(getRow(row), dot.getAccumulatorType()), step);
+    word = b.bitcast(b.splat(word, machine.lanes), dot.getOperandType());
+    for (Value column : columns) {
+      *sum = this->dot(b, dot, *sum, word, column);
+      ++sum;
+    }
+  }
 }
 
 Value TargetHooks::interleave(VectorBuilder &b, ArrayRef<Value> rows) const {

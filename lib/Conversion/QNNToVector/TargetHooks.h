@@ -46,7 +46,19 @@ struct Dot {
   /// sign sum to at most this magnitude.
   int64_t pairLimit = 0;
 
-  int64_t getDepth() const { return 32 / activation.getIntOrFloatBitWidth(); }
+  // The rest is for the matrix kernel, whose step multiplies `getDepth()`
+  // activations of each row by as many weights of each channel.
+
+  /// The steps whose activations come in one load: a power of two.
+  int64_t stepsPerLoad = 1;
+  /// The bits of activations in a step. Any but 32 needs `multiplyStep`.
+  int64_t stepBits = 32;
+  /// A tile's rows are a multiple of this.
+  int64_t rows = 1;
+
+  int64_t getDepth() const {
+    return stepBits / activation.getIntOrFloatBitWidth();
+  }
   bool isFloat() const { return activation.isF32(); }
   Type getOperandType() const;
   Type getAccumulatorType() const;
@@ -89,6 +101,25 @@ public:
   virtual Value dot(VectorBuilder &b, const Dot &dot, Value accumulator,
                     Value activations, Value weights) const;
 
+  /// The dot for a matrix kernel whose result has `rows` rows in each batch.
+  virtual Dot getMatrixDot(Type input, int64_t rows) const {
+    return getDot(input);
+  }
+
+  /// Adds one step to a tile's `sums`, which are [row][column]. `getRow` gives
+  /// the activations of a row's load, of which step number `step` is meant; it
+  /// loads them when first asked. Each of `columns` has the weights of one
+  /// register's channels.
+  virtual void multiplyStep(VectorBuilder &b, const Dot &dot,
+                            MutableArrayRef<Value> sums,
+                            function_ref<Value(size_t)> getRow, int64_t step,
+                            ArrayRef<Value> columns) const;
+
+  /// Takes the sums of a tile to the order in which `multiplyStep` keeps them,
+  /// and when called again, back.
+  virtual void rearrangeSums(VectorBuilder &b, const Dot &dot,
+                             MutableArrayRef<Value> sums, int64_t rows) const {}
+
   /// Lane `i * rows.size() + j` of the result is lane `i` of `rows[j]`.
   virtual Value interleave(VectorBuilder &b, ArrayRef<Value> rows) const;
 
@@ -130,6 +161,7 @@ protected:
 
 std::unique_ptr<TargetHooks> createX86Hooks(const Target &target,
                                             bool emulateDot);
+std::unique_ptr<TargetHooks> createAArch64Hooks(const Target &target);
 
 } // namespace mlir::qnn::tuned
 

@@ -10,33 +10,77 @@ using namespace mlir;
 using namespace mlir::qnn;
 using namespace mlir::qnn::tuned;
 
-SmallVector<Value> tuned::multiplyStep(Kernel &kernel, const Dot &dot,
-                                       SmallVector<Value> accumulators,
-                                       const TileOperands &operands,
-                                       const Index &firstActivation,
-                                       const Index &firstWeight) {
+using Values = VectorBuilder::Values;
+
+/// Runs of up to this many steps are not worth a loop.
+static constexpr int64_t kMostUnrolledSteps = 3;
+
+static int64_t countVectors(const Values &accumulators,
+                            const TileOperands &operands) {
+  return static_cast<int64_t>(accumulators.size() / operands.rowOffsets.size());
+}
+
+/// Adds `steps` steps, whose activations come in one load for each row.
+static Values multiplyLoad(Kernel &kernel, const Dot &dot, Values accumulators,
+                           const TileOperands &operands,
+                           const Index &firstActivation,
+                           const Index &firstWeight, int64_t steps) {
   VectorBuilder &b = kernel.getBuilder();
   const Machine &machine = kernel.getMachine();
   int64_t width = machine.lanes * dot.getDepth();
-  auto vectors =
-      static_cast<int64_t>(accumulators.size() / operands.rowOffsets.size());
-  SmallVector<Value> columns;
-  for (int64_t vector = 0; vector < vectors; ++vector) {
-    Value weights =
-        b.load(operands.weights, firstWeight + vector * width, width,
-               width * getElementBytes(operands.weights.element));
-    columns.push_back(b.convert(weights, dot.getOperandType()));
-  }
-  Value *sum = accumulators.begin();
-  for (int64_t offset : operands.rowOffsets) {
-    Value word = b.load(operands.activations, firstActivation + offset,
-                        dot.getDepth(), machine.hasUnalignedScalars ? 0 : 4);
-    word = b.extract(b.bitcast(word, dot.getAccumulatorType()), 0);
-    word = b.bitcast(b.splat(word, machine.lanes), dot.getOperandType());
-    for (Value column : columns) {
-      *sum = kernel.getHooks().dot(b, dot, *sum, word, column);
-      ++sum;
+  int64_t vectors = countVectors(accumulators, operands);
+  int64_t alignment =
+      std::min(width * getElementBytes(operands.weights.element),
+               machine.getVectorBytes());
+  auto loadRow = [&](size_t row) {
+    return b.load(operands.activations,
+                  firstActivation + operands.rowOffsets[row],
+                  ceilPowerOf2(steps) * dot.getDepth(),
+                  machine.hasUnalignedScalars ? 0 : 4);
+  };
+  Values rows(operands.rowOffsets.size());
+  auto getRow = [&](size_t row) {
+    return rows[row] ? rows[row] : rows[row] = loadRow(row);
+  };
+  for (int64_t step = 0; step < steps; ++step) {
+    Values columns;
+    for (int64_t i = step * vectors; i < (step + 1) * vectors; ++i) {
+      Value weights =
+          b.load(operands.weights, firstWeight + i * width, width, alignment);
+      columns.push_back(b.convert(weights, dot.getOperandType()));
     }
+    kernel.getHooks().multiplyStep(b, dot, accumulators, getRow, step, columns);
   }
+  return accumulators;
+}
+
+Values tuned::multiplyStep(Kernel &kernel, const Dot &dot, Values accumulators,
+                           const TileOperands &operands,
+                           const Index &firstActivation,
+                           const Index &firstWeight) {
+  return multiplyLoad(kernel, dot, std::move(accumulators), operands,
+                      firstActivation, firstWeight, 1);
+}
+
+Values tuned::multiplyRun(Kernel &kernel, const Dot &dot, Values accumulators,
+                          const TileOperands &operands,
+                          const Index &firstActivation,
+                          const Index &firstWeight, int64_t steps) {
+  int64_t depth = dot.getDepth(), group = dot.stepsPerLoad;
+  int64_t stepSize =
+      countVectors(accumulators, operands) * kernel.getMachine().lanes * depth;
+  auto multiplyFrom = [&](const Index &step, int64_t count, Values sums) {
+    return multiplyLoad(kernel, dot, std::move(sums), operands,
+                        firstActivation + step * depth,
+                        firstWeight + step * stepSize, count);
+  };
+  int64_t looped = steps <= kMostUnrolledSteps ? 0 : steps / group * group;
+  accumulators = kernel.getBuilder().loop(
+      0, looped, group, accumulators, [&](const Index &step, Values sums) {
+        return multiplyFrom(step, group, std::move(sums));
+      });
+  for (int64_t step = looped; step < steps; step += group)
+    accumulators =
+        multiplyFrom(step, std::min(group, steps - step), accumulators);
   return accumulators;
 }

@@ -20,12 +20,20 @@ struct TileOperands {
   Array weights;
 };
 
-/// Adds one step to the accumulators, which are in row-major order.
+/// Adds one step to the accumulators, which are in the order that
+/// `TargetHooks::rearrangeSums` gives.
 SmallVector<Value> multiplyStep(Kernel &kernel, const Dot &dot,
                                 SmallVector<Value> accumulators,
                                 const TileOperands &operands,
                                 const Index &firstActivation,
                                 const Index &firstWeight);
+
+/// Adds `steps` steps whose activations and weights follow each other.
+SmallVector<Value> multiplyRun(Kernel &kernel, const Dot &dot,
+                               SmallVector<Value> accumulators,
+                               const TileOperands &operands,
+                               const Index &firstActivation,
+                               const Index &firstWeight, int64_t steps);
 
 } // namespace mlir::qnn::tuned
 
