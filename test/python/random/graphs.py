@@ -1,0 +1,103 @@
+"""Puts random ops together into cases."""
+
+import math
+from collections.abc import Callable
+
+import tensor_ops
+import window_ops
+from case_builder import Case, Tensor
+
+Step = Callable[[Case, Tensor], Tensor]
+
+# Ops by the inputs that they take, each with its relative frequency.
+ANY_RANK: dict[Step, int] = {
+    tensor_ops.binary: 6,
+    tensor_ops.activation: 6,
+    tensor_ops.clamp: 3,
+    tensor_ops.requantize: 2,
+    tensor_ops.lookup: 1,
+}
+SOME_AXIS: dict[Step, int] = {
+    window_ops.matrix_layer: 5,
+    tensor_ops.concatenate: 2,
+    tensor_ops.pad: 2,
+    tensor_ops.mean: 2,
+    tensor_ops.softmax: 2,
+}
+IMAGE: dict[Step, int] = {
+    window_ops.convolution_layer: 12,
+    window_ops.avg_pool: 4,
+    window_ops.max_pool: 3,
+    window_ops.resize: 3,
+}
+MAX_ELEMENTS = 40_000
+
+
+def grow(case: Case, x: Tensor, length: int) -> Tensor:
+    """Adds a chain of ops, in which some use an earlier result again."""
+    earlier = [x]
+    for _ in range(length):
+        if math.prod(x.shape) > MAX_ELEMENTS:
+            break
+        steps = ANY_RANK | (SOME_AXIS if x.shape else {})
+        steps |= IMAGE if len(x.shape) == 4 else {}
+        alike = [tensor for tensor in earlier if tensor.shape == x.shape]
+        if case.chance(0.25 if len(alike) > 1 else 0.03):
+            x = tensor_ops.binary(case, x, case.pick(*alike))
+        else:
+            x = case.weighted(steps)(case, x)
+        earlier.append(x)
+    if len(earlier) > 2 and case.chance(0.25):
+        case.outputs.append(case.pick(*earlier[1:-1]))
+    return x
+
+
+def chain(case: Case) -> Tensor:
+    shape = window_ops.image_shape(case) if case.chance(0.5) else case.shape()
+    return grow(case, case.quantized_input(shape), case.weighted({1: 5, 2: 2, 3: 2, 5: 1}))
+
+
+def fused_layer(case: Case) -> Tensor:
+    """A contraction with the elementwise ops that a kernel's epilogue takes."""
+    if case.chance(0.7):
+        x = case.quantized_input(window_ops.image_shape(case))
+        x = window_ops.convolution_layer(case, tensor_ops.pad(case, x) if case.chance(0.1) else x)
+    else:
+        shape = case.shape(case.between(1, 3))
+        shape = (*shape[:-1], case.pick(shape[-1], shape[-1], 3, 13, case.between(150, 1100)))
+        x = window_ops.matrix_layer(case, case.quantized_input(shape))
+    for step in (tensor_ops.clamp, tensor_ops.binary, tensor_ops.activation):
+        if case.chance(0.4):
+            x = step(case, x)
+    return x
+
+
+def float_op(case: Case) -> Tensor:
+    x = case.input(case.exact_floats(window_ops.image_shape(case)), "f32")
+    others = [window_ops.matrix_layer, window_ops.sum_pool, tensor_ops.mean, tensor_ops.activation]
+    return case.pick(*IMAGE, *others)(case, x)
+
+
+def sum_pool(case: Case) -> Tensor:
+    return window_ops.sum_pool(case, case.quantized_input(window_ops.image_shape(case)))
+
+
+FAMILIES: dict[Callable[[Case], Tensor], int] = {
+    chain: 45,
+    fused_layer: 30,
+    float_op: 6,
+    tensor_ops.casts: 6,
+    tensor_ops.rescale: 4,
+    tensor_ops.channel_requantize: 3,
+    tensor_ops.dynamic_dense: 2,
+    tensor_ops.narrow: 2,
+    tensor_ops.simulated: 1,
+    sum_pool: 1,
+}
+
+
+def generate(seed: int) -> Case:
+    case = Case(seed)
+    result = case.weighted(FAMILIES)(case)
+    case.outputs.append(result)
+    return case

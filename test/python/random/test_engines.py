@@ -1,0 +1,34 @@
+import re
+
+import numpy as np
+import pytest
+from compare_engines import ENGINES, compare, describe_difference
+from graphs import generate
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_engine_equals_the_interpreter(engine):
+    reports = list(compare(range(150), [[f"--engine={engine}"]]))
+    assert not reports, "\n".join(reports)
+
+
+def test_a_case_depends_only_on_its_seed():
+    first, second = generate(7), generate(7)
+    assert first.lines == second.lines != generate(8).lines
+    for (_, a), (_, b) in zip(first.inputs, second.inputs, strict=True):
+        np.testing.assert_array_equal(a, b)
+
+
+def test_one_wrong_element_is_found():
+    expected = np.array([[1, np.nan], [3, 4]], np.float32)
+    actual = expected.copy()
+    assert describe_difference(expected, actual) is None
+    actual[1, 0] = np.nextafter(actual[1, 0], 4)
+    assert "1 of 4 differ; at (1, 0)" in describe_difference(expected, actual)
+
+
+def test_every_op_is_generated(pytestconfig):
+    reference = (pytestconfig.rootpath / "docs" / "ops.md").read_text()
+    documented = set(re.findall(r"^### `(qnn\.\w+)`", reference, re.MULTILINE))
+    text = "\n".join(line for seed in range(1000) for line in generate(seed).lines)
+    assert documented - set(re.findall(r"qnn\.\w+", text)) == {"qnn.fused", "qnn.yield"}
