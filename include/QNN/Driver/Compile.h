@@ -1,0 +1,45 @@
+//===- Compile.h - From a model to its code -------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef QNN_DRIVER_COMPILE_H
+#define QNN_DRIVER_COMPILE_H
+
+#include "QNN/Pipelines/Pipelines.h"
+#include "QNN/Support/ModelInfo.h"
+#include "QNN/Support/Target.h"
+#include "mlir/IR/BuiltinOps.h"
+
+#include <functional>
+
+namespace mlir::qnn {
+
+enum class Artifact : uint8_t { Object, SharedLibrary, Assembly, LLVMIR };
+
+struct CompileOptions : PipelineOptions {
+  /// Called on each stage's pass manager, to add instrumentation.
+  std::function<void(PassManager &)> configurePasses;
+  /// Called when a stage is done. The last is "codegen".
+  std::function<void(StringRef stage, ModuleOp)> afterStage;
+};
+
+struct CompiledModel {
+  ModelInfo info;
+  Target target;
+  /// The contents of the artifact's file.
+  std::string code;
+};
+
+/// Runs the stages of the options' engine on a module from `loadModel`.
+LogicalResult runStages(ModuleOp module, const CompileOptions &options);
+
+/// Lowers `module`, in place, and compiles it.
+FailureOr<CompiledModel> compileModel(ModuleOp module,
+                                      const CompileOptions &options,
+                                      Artifact artifact = Artifact::Object);
+
+} // namespace mlir::qnn
+
+#endif // QNN_DRIVER_COMPILE_H

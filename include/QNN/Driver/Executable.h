@@ -1,0 +1,60 @@
+//===- Executable.h - A model that is ready to run ------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef QNN_DRIVER_EXECUTABLE_H
+#define QNN_DRIVER_EXECUTABLE_H
+
+#include "QNN/Driver/Compile.h"
+
+namespace mlir::qnn {
+
+/// A model with its own arena and state. It serves one call at a time, and
+/// reports through the context of the module that it was made from.
+class Executable {
+public:
+  virtual ~Executable();
+
+  /// Runs one inference, on dense buffers as the signature describes them.
+  virtual LogicalResult run(ArrayRef<const void *> inputs,
+                            ArrayRef<void *> outputs) = 0;
+
+  /// Gives a recurrent model its initial state again.
+  virtual void reset() = 0;
+
+  /// What each of the info's layers cost in the last run. Empty unless the
+  /// model was compiled with `profile`.
+  virtual ArrayRef<double> getLayerCosts() const { return {}; }
+
+  /// What the costs count. Only an executable that has "seconds" may be timed.
+  virtual StringRef getCostUnit() const { return "seconds"; }
+
+  const ModelInfo &getInfo() const { return info; }
+  const Signature &getSignature() const { return info.signature; }
+
+protected:
+  explicit Executable(ModelInfo info) : info(std::move(info)) {}
+
+private:
+  ModelInfo info;
+};
+
+/// Prepares a module from `loadModel` for the options' engine and target, with
+/// `maxThreads` threads. Gives null after a diagnostic.
+std::unique_ptr<Executable> createExecutable(OwningOpRef<ModuleOp> module,
+                                             const CompileOptions &options);
+
+/// Loads an object that was compiled with `options` into this process.
+std::unique_ptr<Executable> createJITExecutable(const CompiledModel &model,
+                                                const CompileOptions &options,
+                                                Location loc);
+
+/// Interprets a module that has been through the reference engine's stages.
+std::unique_ptr<Executable>
+createInterpreterExecutable(OwningOpRef<ModuleOp> module, Signature signature);
+
+} // namespace mlir::qnn
+
+#endif // QNN_DRIVER_EXECUTABLE_H

@@ -1,0 +1,76 @@
+//===- Pipelines.h - The stages of compilation ----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef QNN_PIPELINES_PIPELINES_H
+#define QNN_PIPELINES_PIPELINES_H
+
+#include "mlir/Pass/PassManager.h"
+
+#include <string>
+
+namespace mlir::qnn {
+
+enum class Engine : uint8_t {
+  /// Kernels written for the target.
+  Tuned,
+  /// The portable lowering alone.
+  Linalg,
+  /// The interpreter, which has no lowering.
+  Reference
+};
+
+struct PipelineOptions {
+  Engine engine = Engine::Tuned;
+  /// As `Target::parse` takes it.
+  std::string target = "host";
+  /// The prefix of the model's C symbols.
+  std::string name = "model";
+  /// The most threads that the arena has scratch for.
+  unsigned maxThreads = 4;
+  /// Computes float ops between dequantize and quantize in float.
+  bool literalQDQ = false;
+  /// Rounds a float bias into the accumulator even if that changes it.
+  bool roundBias = false;
+  /// Makes an op left in float an error.
+  bool strictInteger = false;
+  bool formTables = true;
+  /// Makes the model take a `qnn_profiled_threads`.
+  bool profile = false;
+};
+
+/// `qnn-graph-pipeline`: folds QDQ patterns and constants, and puts channels
+/// last. Ops keep their names, so a part may be offloaded after this.
+void buildGraphPipeline(OpPassManager &pm, const PipelineOptions &options);
+
+/// `qnn-math-pipeline`: fixes the bits of float functions. Every engine gives
+/// the results that the interpreter gives after this.
+void buildMathPipeline(OpPassManager &pm, const PipelineOptions &options);
+
+/// `qnn-lowering-pipeline`: leaves only upstream ops on signless tensors, and
+/// with the tuned engine calls of kernels.
+void buildLoweringPipeline(OpPassManager &pm, const PipelineOptions &options);
+
+/// `qnn-arena-pipeline`: bufferizes `@main` into one arena.
+void buildArenaPipeline(OpPassManager &pm, const PipelineOptions &options);
+
+/// `qnn-llvm-pipeline`: gives the LLVM dialect, with the C interface.
+void buildLLVMPipeline(OpPassManager &pm, const PipelineOptions &options);
+
+struct Stage {
+  StringRef name;
+  StringRef summary;
+  void (*build)(OpPassManager &, const PipelineOptions &);
+};
+
+/// The stages that `engine` runs on a module, in order.
+ArrayRef<Stage> getStages(Engine engine);
+
+/// Registers each stage as `qnn-NAME-pipeline`, and all as `qnn-pipeline`.
+void registerQNNPipelines();
+
+} // namespace mlir::qnn
+
+#endif // QNN_PIPELINES_PIPELINES_H

@@ -1,0 +1,85 @@
+//===- ModelInfo.h - A model as its caller sees it ------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef QNN_SUPPORT_MODELINFO_H
+#define QNN_SUPPORT_MODELINFO_H
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/SmallVector.h"
+#include "llvm/ADT/StringRef.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace mlir::qnn {
+
+/// The string attribute of an LLVM function whose loops are left for LLVM to
+/// vectorize. All other functions are compiled as they were written.
+inline constexpr llvm::StringLiteral kPlainLoopsAttr = "qnn-plain-loops";
+
+struct ElementType {
+  /// NumPy's letters.
+  enum Kind : char { Bool = 'b', Float = 'f', Signed = 'i', Unsigned = 'u' };
+
+  /// NumPy's name, such as "uint8".
+  std::string getName() const;
+
+  bool operator==(ElementType other) const {
+    return kind == other.kind && bytes == other.bytes;
+  }
+  bool operator!=(ElementType other) const { return !(*this == other); }
+
+  Kind kind = Float;
+  unsigned bytes = 4;
+};
+
+/// Such as "int8[1, 49, 10]".
+std::string formatTensorType(ElementType type, llvm::ArrayRef<int64_t> shape);
+
+/// `text` with control characters and invalid UTF-8 escaped, for a terminal.
+std::string makePrintable(llvm::StringRef text);
+
+/// An input or output, which is dense and in row-major order.
+struct TensorInfo {
+  int64_t getNumElements() const;
+  size_t getNumBytes() const { return getNumElements() * elementType.bytes; }
+
+  std::string name;
+  ElementType elementType;
+  llvm::SmallVector<int64_t> shape;
+  /// Absent unless the tensor is quantized.
+  std::optional<float> scale;
+  int32_t zeroPoint = 0;
+};
+
+struct Signature {
+  std::vector<TensorInfo> inputs;
+  std::vector<TensorInfo> outputs;
+};
+
+/// One call that a compiled model makes.
+struct LayerInfo {
+  /// The source tensor that it computes.
+  std::string name;
+  std::string kernel;
+  int64_t macs = 0;
+  bool isTuned = false;
+};
+
+struct ModelInfo {
+  /// The prefix of the model's C symbols.
+  std::string name;
+  Signature signature;
+  int64_t arenaBytes = 0;
+  int64_t constantBytes = 0;
+  unsigned maxThreads = 1;
+  std::vector<LayerInfo> layers;
+};
+
+} // namespace mlir::qnn
+
+#endif // QNN_SUPPORT_MODELINFO_H

@@ -1,0 +1,28 @@
+//===- CodeGen.h - From the LLVM dialect to machine code ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef QNN_TARGET_LLVM_CODEGEN_H
+#define QNN_TARGET_LLVM_CODEGEN_H
+
+#include "QNN/Support/Target.h"
+#include "mlir/IR/BuiltinOps.h"
+
+namespace mlir::qnn {
+
+enum class CodeKind : uint8_t { Object, Assembly, LLVMIR };
+
+/// Optimizes and compiles a module of the LLVM dialect. Equal modules give
+/// equal bytes. A fatal error inside LLVM comes back as an error; because LLVM
+/// reports those to the whole process, calls take turns.
+llvm::Expected<std::string> generateCode(ModuleOp module, const Target &target,
+                                         CodeKind kind);
+
+/// The symbols that `object` needs from outside, in order.
+llvm::Expected<std::vector<std::string>> getUndefinedSymbols(StringRef object);
+
+} // namespace mlir::qnn
+
+#endif // QNN_TARGET_LLVM_CODEGEN_H

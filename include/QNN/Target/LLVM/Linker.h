@@ -1,0 +1,22 @@
+//===- Linker.h - Linking objects -----------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef QNN_TARGET_LLVM_LINKER_H
+#define QNN_TARGET_LLVM_LINKER_H
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringRef.h"
+#include "llvm/Support/Error.h"
+
+namespace mlir::qnn {
+
+/// Runs lld on the contents of ELF `objects`, and returns what it wrote.
+llvm::Expected<std::string> linkObjects(llvm::ArrayRef<llvm::StringRef> objects,
+                                        llvm::ArrayRef<llvm::StringRef> flags);
+
+} // namespace mlir::qnn
+
+#endif // QNN_TARGET_LLVM_LINKER_H

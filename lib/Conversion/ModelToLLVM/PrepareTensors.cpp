@@ -1,0 +1,148 @@
+//===- PrepareTensors.cpp - Tensor ops that bufferize well ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Buffers.h"
+#include "QNN/Conversion/Common/KernelABI.h"
+#include "QNN/Dialect/QNN/IR/TensorData.h"
+#include "QNN/Dialect/QNN/IR/TensorUtils.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Dialect/Tensor/Transforms/Transforms.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+
+using namespace mlir;
+using namespace mlir::qnn;
+
+/// A larger tensor of one repeated value is filled at run time, not stored.
+static constexpr int64_t kMaxStoredSplat = 4096;
+
+/// Unlike `memref.reshape`, collapsing and expanding need no shape in memory.
+static LogicalResult expandReshape(tensor::ReshapeOp op,
+                                   PatternRewriter &rewriter) {
+  auto from = dyn_cast<RankedTensorType>(op.getSource().getType());
+  auto to = dyn_cast<RankedTensorType>(op.getType());
+  if (!from || !to || !from.hasStaticShape() || !to.hasStaticShape())
+    return failure();
+  if (to.getNumElements() == 0) {
+    rewriter.replaceOpWithNewOp<tensor::EmptyOp>(op, to, ValueRange());
+    return success();
+  }
+  int64_t flatRank = to.getNumElements() == 1 ? 0 : 1;
+  auto flat = to.clone(SmallVector<int64_t>(flatRank, to.getNumElements()));
+  auto getGroups = [&](RankedTensorType type) {
+    return SmallVector<ReassociationIndices>(
+        flatRank, ReassociationIndices(llvm::to_vector(
+                      llvm::seq<int64_t>(type.getRank()))));
+  };
+  Value value = op.getSource();
+  if (from != flat)
+    value = tensor::CollapseShapeOp::create(rewriter, op.getLoc(), flat, value,
+                                            getGroups(from));
+  if (to != flat)
+    value = tensor::ExpandShapeOp::create(rewriter, op.getLoc(), to, value,
+                                          getGroups(to));
+  rewriter.replaceOp(op, value);
+  return success();
+}
+
+static LogicalResult expandBitcast(tensor::BitcastOp op,
+                                   PatternRewriter &rewriter) {
+  Type from = op.getSource().getType();
+  if (!isa<RankedTensorType>(from) || getSignless(from) != from ||
+      getSignless(op.getType()) != op.getType())
+    return failure();
+  Type element = op.getType().getElementType();
+  rewriter.replaceOp(
+      op, createElementwise(
+              rewriter, op.getLoc(), element, {Value(op.getSource())},
+              [&](OpBuilder &builder, Location loc, ValueRange x) -> Value {
+                return arith::BitcastOp::create(builder, loc, element, x[0]);
+              }));
+  return success();
+}
+
+static Value createFilled(OpBuilder &builder, Location loc,
+                          SplatElementsAttr splat) {
+  Value empty =
+      tensor::EmptyOp::create(builder, loc, splat.getType(), ValueRange());
+  Value scalar = arith::ConstantOp::create(
+      builder, loc, cast<TypedAttr>(splat.getSplatValue<Attribute>()));
+  return linalg::FillOp::create(builder, loc, scalar, empty).getResult(0);
+}
+
+static Value createStored(OpBuilder &builder, Location loc,
+                          SymbolTable &symbols, const Twine &name,
+                          ElementsAttr elements) {
+  auto bytes = elements.getNumElements() *
+               getElementBytes(elements.getElementType());
+  auto alignment = static_cast<int64_t>(llvm::PowerOf2Ceil(bytes));
+  memref::GlobalOp global =
+      createGlobal(symbols, loc, name, elements,
+                   std::clamp<int64_t>(alignment, 1, kernel_abi::kAlignment));
+  Value buffer = memref::GetGlobalOp::create(builder, loc, global.getType(),
+                                             global.getSymName());
+  return bufferization::ToTensorOp::create(builder, loc, elements.getType(),
+                                           buffer, /*restrict=*/true);
+}
+
+/// Upstream searches the whole module for each constant that it bufferizes.
+static void storeConstants(func::FuncOp model, SymbolTable &symbols) {
+  unsigned count = 0;
+  model.walk([&](Operation *op) {
+    ElementsAttr elements;
+    if (!matchPattern(op, m_Constant(&elements)) ||
+        !isa<RankedTensorType>(elements.getType()) ||
+        !elements.getElementType().isIntOrIndexOrFloat())
+      return;
+    IRRewriter rewriter(op);
+    auto splat = dyn_cast<SplatElementsAttr>(elements);
+    rewriter.replaceOp(op, splat && splat.size() > kMaxStoredSplat
+                               ? createFilled(rewriter, op->getLoc(), splat)
+                               : createStored(rewriter, op->getLoc(), symbols,
+                                              "constant." + Twine(count++),
+                                              elements));
+  });
+}
+
+/// Gives each user of an `OpType` a copy of its own, directly before it.
+template <typename OpType>
+static void sinkToUsers(func::FuncOp model) {
+  SmallVector<OpType> ops;
+  model.walk([&](OpType op) {
+    if (op->getNumResults() == 1)
+      ops.push_back(op);
+  });
+  for (OpType op : ops) {
+    for (OpOperand &use : llvm::make_early_inc_range(op->getUses())) {
+      Operation *place = use.getOwner();
+      // Nothing may be allocated inside a layer.
+      while (auto layer = place->getParentOfType<linalg::LinalgOp>())
+        place = layer;
+      use.set(OpBuilder(place).clone(*op)->getResult(0));
+    }
+    op->erase();
+  }
+}
+
+LogicalResult qnn::prepareForBufferization(func::FuncOp model,
+                                           SymbolTable &symbols) {
+  RewritePatternSet patterns(model.getContext());
+  patterns.add(expandReshape);
+  patterns.add(expandBitcast);
+  tensor::populateDecomposeTensorConcatPatterns(patterns);
+  linalg::populateDecomposePadPatterns(patterns);
+  if (failed(applyPatternsGreedily(model, std::move(patterns))))
+    return model.emitError("could not simplify the model's tensor ops");
+  storeConstants(model, symbols);
+  // Shared destinations would be copied, and make the analysis quadratic.
+  sinkToUsers<linalg::FillOp>(model);
+  sinkToUsers<tensor::EmptyOp>(model);
+  // The analysis takes `to_buffer`, not the kernel's call, to be the read.
+  sinkToUsers<bufferization::ToBufferOp>(model);
+  return success();
+}

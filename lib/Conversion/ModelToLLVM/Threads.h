@@ -1,0 +1,36 @@
+//===- Threads.h - Calls through qnn_threads ------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef QNN_LIB_CONVERSION_MODELTOLLVM_THREADS_H
+#define QNN_LIB_CONVERSION_MODELTOLLVM_THREADS_H
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+
+namespace mlir::qnn {
+
+/// The fields of `qnn_profiled_threads`, which starts with a `qnn_threads`.
+enum class ThreadsField : uint8_t {
+  ParallelFor,
+  Pool,
+  NumThreads,
+  EnterLayer,
+  Profiler
+};
+
+Value loadThreadsField(ImplicitLocOpBuilder &builder, Value threads,
+                       ThreadsField field);
+
+/// Calls the function without results that `pointer` points to.
+void callIndirect(ImplicitLocOpBuilder &builder, Value pointer,
+                  ValueRange arguments);
+
+/// Adds a function that runs all tasks of `kernel`. It takes the kernel's
+/// buffers and scratch, then a `qnn_threads` pointer that may be null.
+LLVM::LLVMFuncOp createDispatcher(LLVM::LLVMFuncOp kernel, SymbolTable &symbols);
+
+} // namespace mlir::qnn
+
+#endif // QNN_LIB_CONVERSION_MODELTOLLVM_THREADS_H

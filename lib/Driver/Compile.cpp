@@ -1,0 +1,119 @@
+//===- Compile.cpp - From a model to its code -----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "QNN/Driver/Compile.h"
+
+#include "QNN/Conversion/ModelToLLVM/Passes.h"
+#include "QNN/Driver/Diagnostics.h"
+#include "QNN/Driver/Load.h"
+#include "QNN/Target/LLVM/CodeGen.h"
+#include "QNN/Target/LLVM/Header.h"
+#include "QNN/Target/LLVM/Linker.h"
+#include "mlir/IR/Verifier.h"
+
+using namespace mlir;
+using namespace mlir::qnn;
+
+static constexpr unsigned kMaxThreads = 256;
+
+LogicalResult qnn::runStages(ModuleOp module, const CompileOptions &options) {
+  for (const Stage &stage : getStages(options.engine)) {
+    auto pm = PassManager::on<ModuleOp>(module.getContext());
+    // Kernels are large: verifying them after every pass would be most of the
+    // time that MLIR takes.
+    pm.enableVerifier(stage.build != buildArenaPipeline &&
+                      stage.build != buildLLVMPipeline);
+    stage.build(pm, options);
+    if (options.configurePasses)
+      options.configurePasses(pm);
+    if (failed(pm.run(module)) || failed(verify(module)))
+      return failure();
+    if (options.afterStage)
+      options.afterStage(stage.name, module);
+  }
+  return success();
+}
+
+static LogicalResult checkOptions(Location loc, const CompileOptions &options,
+                                  const Target &target, Artifact artifact) {
+  if (options.engine == Engine::Reference)
+    return emitError(loc) << "the reference engine interprets a model, and has "
+                             "no code to write";
+  if (!isValidModelName(options.name))
+    return emitError(loc) << "the name '" << options.name
+                          << "' must be a letter, then letters, digits and '_'";
+  if (options.maxThreads < 1 || options.maxThreads > kMaxThreads)
+    return emitError(loc) << "the number of threads must be from 1 to "
+                          << kMaxThreads;
+  if (!target.triple.isLittleEndian() || target.triple.isArch16Bit())
+    return emitError(loc) << "the target '" << target.name
+                          << "' is not little-endian with 32 or 64 bits";
+  if (artifact == Artifact::SharedLibrary && !target.triple.isOSBinFormatELF())
+    return emitError(loc) << "a shared library can only be linked for an ELF "
+                             "target; write an object instead";
+  return success();
+}
+
+static void readLoweredModel(ModuleOp module, ModelInfo &info) {
+  info.arenaBytes = module->getAttrOfType<IntegerAttr>(kArenaBytesAttr).getInt();
+  if (auto bytes = module->getAttrOfType<IntegerAttr>(kConstantBytesAttr))
+    info.constantBytes = bytes.getInt();
+  for (auto layer : module->getAttrOfType<ArrayAttr>(kLayersAttr)
+                        .getAsRange<DictionaryAttr>())
+    info.layers.push_back({layer.getAs<StringAttr>("name").str(),
+                           layer.getAs<StringAttr>("kernel").str(),
+                           layer.getAs<IntegerAttr>("macs").getInt(),
+                           layer.getAs<BoolAttr>("tuned").getValue()});
+}
+
+static void warnOfDependencies(Location loc, const CompiledModel &model) {
+  std::vector<std::string> symbols =
+      llvm::expectedToOptional(getUndefinedSymbols(model.code))
+          .value_or(std::vector<std::string>());
+  llvm::erase_if(symbols, [](StringRef name) {
+    return name.contains("memcpy") || name.contains("memmove") ||
+           name.contains("memset") || name == "_GLOBAL_OFFSET_TABLE_";
+  });
+  if (!symbols.empty())
+    emitWarning(loc) << "the code for '" << model.target.name
+                     << "' must be linked with a library that defines "
+                     << llvm::join(symbols, ", ");
+}
+
+FailureOr<CompiledModel> qnn::compileModel(ModuleOp module,
+                                           const CompileOptions &options,
+                                           Artifact artifact) {
+  Location loc = module.getLoc();
+  Location nowhere = UnknownLoc::get(module.getContext());
+  CompiledModel model;
+  if (failed(report(nowhere,
+                    Target::parse(options.target).moveInto(model.target))) ||
+      failed(checkOptions(nowhere, options, model.target, artifact)))
+    return failure();
+  FailureOr<Signature> signature = getSignature(module);
+  if (failed(signature) || failed(runStages(module, options)))
+    return failure();
+  model.info.name = options.name;
+  model.info.signature = std::move(*signature);
+  model.info.maxThreads = options.maxThreads;
+  readLoweredModel(module, model.info);
+
+  CodeKind kind = artifact == Artifact::Assembly ? CodeKind::Assembly
+                  : artifact == Artifact::LLVMIR ? CodeKind::LLVMIR
+                                                 : CodeKind::Object;
+  if (failed(report(
+          loc, generateCode(module, model.target, kind).moveInto(model.code))))
+    return failure();
+  if (kind == CodeKind::Object)
+    warnOfDependencies(loc, model);
+  if (artifact == Artifact::SharedLibrary &&
+      failed(report(loc, linkObjects({model.code}, {"-shared"})
+                             .moveInto(model.code))))
+    return failure();
+  if (options.afterStage)
+    options.afterStage("codegen", module);
+  return model;
+}

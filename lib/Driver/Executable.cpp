@@ -1,0 +1,39 @@
+//===- Executable.cpp - Choosing how to run a model -----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "QNN/Driver/Executable.h"
+
+#include "QNN/Driver/Diagnostics.h"
+#include "QNN/Driver/Load.h"
+#include "QNN/Target/LLVM/JIT.h"
+
+using namespace mlir;
+using namespace mlir::qnn;
+
+Executable::~Executable() = default;
+
+std::unique_ptr<Executable>
+qnn::createExecutable(OwningOpRef<ModuleOp> module,
+                      const CompileOptions &options) {
+  Location nowhere = UnknownLoc::get(module->getContext());
+  FailureOr<Target> target = report(nowhere, Target::parse(options.target));
+  if (failed(target))
+    return nullptr;
+
+  if (options.engine == Engine::Reference) {
+    FailureOr<Signature> signature = getSignature(*module);
+    if (failed(signature) || failed(runStages(*module, options)))
+      return nullptr;
+    return createInterpreterExecutable(std::move(module), std::move(*signature));
+  }
+
+  if (failed(report(nowhere, checkHostCanRun(*target))))
+    return nullptr;
+  FailureOr<CompiledModel> model = compileModel(*module, options);
+  if (failed(model))
+    return nullptr;
+  return createJITExecutable(*model, options, module->getLoc());
+}

@@ -1,0 +1,99 @@
+//===- JITExecutable.cpp - Compiled code in this process ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "QNN/Conversion/Common/KernelABI.h"
+#include "QNN/Driver/Diagnostics.h"
+#include "QNN/Driver/Executable.h"
+#include "QNN/Runtime/qnn_thread_pool.h"
+#include "QNN/Target/LLVM/JIT.h"
+
+#include <chrono>
+
+using namespace mlir;
+using namespace mlir::qnn;
+
+namespace {
+using Arena = std::unique_ptr<void, void (*)(void *)>;
+using Pool = std::unique_ptr<qnn_thread_pool, void (*)(qnn_thread_pool *)>;
+
+/// Charges the time between two calls of `enter` to the first one's layer.
+struct Profiler {
+  static constexpr int32_t kNoLayer = -1;
+
+  static void enter(void *profiler, int32_t layer) {
+    auto &self = *static_cast<Profiler *>(profiler);
+    auto now = std::chrono::steady_clock::now();
+    if (self.layer != kNoLayer)
+      self.seconds[self.layer] +=
+          std::chrono::duration<double>(now - self.start).count();
+    self.layer = layer;
+    self.start = now;
+  }
+
+  std::vector<double> seconds;
+  int32_t layer = kNoLayer;
+  std::chrono::steady_clock::time_point start;
+};
+
+class JITExecutable : public Executable {
+public:
+  JITExecutable(ModelInfo info, LoadedObject code, Arena arena, Pool pool,
+                bool isProfiled)
+      : Executable(std::move(info)), code(std::move(code)),
+        arena(std::move(arena)), pool(std::move(pool)), isProfiled(isProfiled) {
+    this->code.init(this->arena.get());
+  }
+
+  LogicalResult run(ArrayRef<const void *> inputs,
+                    ArrayRef<void *> outputs) override {
+    qnn_profiled_threads threads = {pool->threads, Profiler::enter, &profiler};
+    if (isProfiled)
+      profiler.seconds.assign(getInfo().layers.size(), 0);
+    int status =
+        code.run(arena.get(), inputs.data(), outputs.data(), &threads.threads);
+    if (isProfiled)
+      Profiler::enter(&profiler, Profiler::kNoLayer);
+    return success(status == 0);
+  }
+
+  void reset() override { code.init(arena.get()); }
+  ArrayRef<double> getLayerCosts() const override { return profiler.seconds; }
+
+private:
+  LoadedObject code;
+  Arena arena;
+  Pool pool;
+  bool isProfiled;
+  Profiler profiler;
+};
+} // namespace
+
+std::unique_ptr<Executable>
+qnn::createJITExecutable(const CompiledModel &model,
+                         const CompileOptions &options, Location loc) {
+  if (failed(report(loc, checkHostCanRun(model.target))))
+    return nullptr;
+  FailureOr<LoadedObject> code =
+      report(loc, LoadedObject::load(model.code, model.info.name));
+  if (failed(code))
+    return nullptr;
+  Arena arena(std::aligned_alloc(kernel_abi::kAlignment, model.info.arenaBytes),
+              std::free);
+  if (!arena) {
+    emitError(loc) << "cannot allocate an arena of " << model.info.arenaBytes
+                   << " bytes";
+    return nullptr;
+  }
+  Pool pool(qnn_thread_pool_create(static_cast<int32_t>(options.maxThreads)),
+            qnn_thread_pool_destroy);
+  if (!pool) {
+    emitError(loc) << "cannot start " << options.maxThreads << " threads";
+    return nullptr;
+  }
+  return std::make_unique<JITExecutable>(model.info, std::move(*code),
+                                         std::move(arena), std::move(pool),
+                                         options.profile);
+}

@@ -1,0 +1,91 @@
+//===- Signature.cpp - A model's inputs and outputs -----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "QNN/Dialect/QNN/IR/QNN.h"
+#include "QNN/Driver/Load.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace mlir::qnn;
+
+static constexpr uint64_t kMaxElements = uint64_t{1} << 31;
+
+static std::optional<ElementType> convertElementType(Type type) {
+  if (type.isF32() || type.isF64())
+    return ElementType{ElementType::Float, type.getIntOrFloatBitWidth() / 8};
+  if (type.isInteger(1))
+    return ElementType{ElementType::Bool, 1};
+  for (unsigned bytes : {1, 2, 4, 8})
+    if (type.isInteger(8 * bytes))
+      return ElementType{type.isUnsignedInteger() ? ElementType::Unsigned
+                                                  : ElementType::Signed,
+                         bytes};
+  return std::nullopt;
+}
+
+static LogicalResult addTensor(std::vector<TensorInfo> &tensors, StringRef role,
+                               Type type, DictionaryAttr attributes,
+                               Location loc) {
+  if (!attributes)
+    attributes = DictionaryAttr::get(type.getContext());
+  TensorInfo info;
+  auto name = attributes.getAs<StringAttr>(QNNDialect::kNameAttr);
+  info.name = name ? name.str() : (role + Twine(tensors.size())).str();
+  auto refuse = [&](StringRef problem) -> LogicalResult {
+    return emitError(loc) << role << " '" << info.name << "' of type " << type
+                          << ' ' << problem;
+  };
+
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  if (!tensor || !tensor.hasStaticShape())
+    return refuse("is not a tensor of static shape");
+  std::optional<ElementType> element =
+      convertElementType(tensor.getElementType());
+  if (!element)
+    return refuse("must have elements of f32, f64, i1, or 8 to 64-bit integers");
+  uint64_t count = 1;
+  for (int64_t size : tensor.getShape())
+    count = llvm::SaturatingMultiply<uint64_t>(count, std::max<int64_t>(size, 1));
+  if (count > kMaxElements)
+    return refuse("is over the limit of 2^31 elements");
+  info.elementType = *element;
+  info.shape = llvm::to_vector(tensor.getShape());
+
+  if (auto scale = attributes.getAs<FloatAttr>(QNNDialect::kScaleAttr))
+    info.scale = static_cast<float>(scale.getValueAsDouble());
+  if (info.scale && !(std::isfinite(*info.scale) && *info.scale > 0))
+    return refuse("has a scale that is not positive and finite");
+  if (auto point = attributes.getAs<IntegerAttr>(QNNDialect::kZeroPointAttr))
+    info.zeroPoint =
+        static_cast<int32_t>(point.getValue().sextOrTrunc(32).getSExtValue());
+  tensors.push_back(std::move(info));
+  return success();
+}
+
+FailureOr<Signature> qnn::getSignature(ModuleOp module) {
+  func::FuncOp model = getModelFunction(module);
+  Signature signature;
+  unsigned numStates = 0;
+  for (auto [i, type] : llvm::enumerate(model.getArgumentTypes())) {
+    if (model.getArgAttr(i, QNNDialect::kStateAttr))
+      ++numStates;
+    else if (numStates > 0)
+      return model.emitError("state arguments must come last");
+    else if (failed(addTensor(signature.inputs, "input", type,
+                              model.getArgAttrDict(i), model.getLoc())))
+      return failure();
+  }
+  ArrayRef<Type> results = model.getResultTypes();
+  if (results.take_back(numStates) !=
+      model.getArgumentTypes().take_back(numStates))
+    return model.emitError("the last results must be the next state");
+  for (auto [i, type] : llvm::enumerate(results.drop_back(numStates)))
+    if (failed(addTensor(signature.outputs, "output", type,
+                         model.getResultAttrDict(i), model.getLoc())))
+      return failure();
+  return signature;
+}

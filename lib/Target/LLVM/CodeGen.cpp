@@ -1,0 +1,166 @@
+//===- CodeGen.cpp - From the LLVM dialect to machine code ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "QNN/Target/LLVM/CodeGen.h"
+
+#include "FloatLibrary.h"
+#include "Optimize.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/DiagnosticPrinter.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/Module.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Object/ObjectFile.h"
+#include "llvm/Support/CrashRecoveryContext.h"
+#include "llvm/Target/TargetMachine.h"
+
+#include <mutex>
+
+using namespace llvm;
+namespace qnn = mlir::qnn;
+
+static Expected<std::unique_ptr<TargetMachine>>
+createMachine(const qnn::Target &target) {
+  std::string error;
+  const Target *backEnd = TargetRegistry::lookupTarget(target.triple, error);
+  if (!backEnd)
+    return createStringError(error);
+  TargetOptions options;
+  options.AllowFPOpFusion = FPOpFusion::Strict;
+  // Firmware has no loader to fill a global offset table.
+  bool isHosted = target.triple.getOS() != Triple::UnknownOS;
+  std::unique_ptr<TargetMachine> machine(backEnd->createTargetMachine(
+      target.triple, target.cpu, target.features, options,
+      isHosted ? Reloc::PIC_ : Reloc::Static));
+  if (!machine)
+    return createStringError("LLVM cannot generate code for it");
+  return machine;
+}
+
+static void setAttributes(Module &module, const qnn::Target &target) {
+  for (Function &function : module) {
+    if (function.isIntrinsic())
+      continue;
+    function.setDoesNotThrow();
+    if (!target.cpu.empty())
+      function.addFnAttr("target-cpu", target.cpu);
+    if (!target.features.empty())
+      function.addFnAttr("target-features", target.features);
+    if (target.hasFeature("avx512f")) {
+      function.addFnAttr("prefer-vector-width", "512");
+      function.addFnAttr("min-legal-vector-width", "512");
+    }
+  }
+}
+
+static Expected<std::string> emit(Module &module, TargetMachine &machine,
+                                  qnn::CodeKind kind) {
+  SmallString<0> code;
+  raw_svector_ostream os(code);
+  if (kind == qnn::CodeKind::LLVMIR) {
+    module.print(os, nullptr);
+    return code.str().str();
+  }
+  legacy::PassManager passes;
+  passes.add(new TargetLibraryInfoWrapperPass(
+      qnn::getLibraryInfo(module.getTargetTriple())));
+  if (machine.addPassesToEmitFile(passes, os, nullptr,
+                                  kind == qnn::CodeKind::Object
+                                      ? CodeGenFileType::ObjectFile
+                                      : CodeGenFileType::AssemblyFile))
+    return createStringError("LLVM cannot write this kind of file for it");
+  passes.run(module);
+  return code.str().str();
+}
+
+static void keepError(const DiagnosticInfo *diagnostic, void *errors) {
+  if (diagnostic->getSeverity() != DS_Error)
+    return;
+  raw_string_ostream os(*static_cast<std::string *>(errors));
+  DiagnosticPrinterRawOStream printer(os);
+  diagnostic->print(printer);
+  os << '\n';
+}
+
+static Expected<std::string>
+compile(mlir::ModuleOp source, const qnn::Target &target, qnn::CodeKind kind) {
+  auto machine = createMachine(target);
+  if (!machine)
+    return machine.takeError();
+  auto setString = [&](StringRef name, const std::string &value) {
+    source->setAttr(name, mlir::StringAttr::get(source.getContext(), value));
+  };
+  setString(mlir::LLVM::LLVMDialect::getTargetTripleAttrName(),
+            target.triple.str());
+  setString(mlir::LLVM::LLVMDialect::getDataLayoutAttrName(),
+            (*machine)->createDataLayout().getStringRepresentation());
+
+  std::string errors;
+  LLVMContext context;
+  context.setDiagnosticHandlerCallBack(keepError, &errors);
+  std::unique_ptr<Module> module =
+      mlir::translateModuleToLLVMIR(source, context, "qnn-model");
+  if (!module)
+    return createStringError("the module has no form in LLVM IR");
+  qnn::inlineFloatLibrary(*module, **machine);
+  setAttributes(*module, target);
+  qnn::optimize(*module, **machine);
+  Expected<std::string> code = emit(*module, **machine, kind);
+  if (code && !errors.empty())
+    return createStringError(errors);
+  return code;
+}
+
+/// Runs `work`, and returns the message of a fatal error that ended it.
+static std::optional<std::string> catchFatalError(function_ref<void()> work) {
+  static std::mutex mutex;
+  std::lock_guard<std::mutex> lock(mutex);
+  std::string message = "LLVM crashed";
+  ScopedFatalErrorHandler handler(
+      [](void *message, const char *reason, bool) {
+        *static_cast<std::string *>(message) = reason;
+        if (auto *recovery = CrashRecoveryContext::GetCurrent())
+          recovery->HandleExit(1);
+      },
+      &message);
+  CrashRecoveryContext::Enable();
+  bool finished = CrashRecoveryContext().RunSafely(work);
+  CrashRecoveryContext::Disable();
+  return finished ? std::nullopt : std::optional(message);
+}
+
+Expected<std::string> qnn::generateCode(ModuleOp module, const Target &target,
+                                        CodeKind kind) {
+  std::string code;
+  std::optional<std::string> problem;
+  std::optional<std::string> fatal = catchFatalError([&] {
+    if (Error error = compile(module, target, kind).moveInto(code))
+      problem = toString(std::move(error));
+  });
+  if (fatal)
+    problem = fatal;
+  if (!problem)
+    return code;
+  return createStringError("cannot generate code for '" + target.name +
+                           "': " + StringRef(*problem).split('\n').first);
+}
+
+Expected<std::vector<std::string>> qnn::getUndefinedSymbols(StringRef object) {
+  auto file = object::ObjectFile::createObjectFile({object, "object"});
+  if (!file)
+    return file.takeError();
+  std::vector<std::string> names;
+  for (const object::SymbolRef &symbol : (*file)->symbols()) {
+    uint32_t flags = expectedToOptional(symbol.getFlags()).value_or(0);
+    StringRef name = expectedToOptional(symbol.getName()).value_or("");
+    if ((flags & object::SymbolRef::SF_Undefined) && !name.empty())
+      names.push_back(name.str());
+  }
+  sort(names);
+  return names;
+}

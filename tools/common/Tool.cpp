@@ -1,0 +1,181 @@
+//===- Tool.cpp - What the command-line tools share -----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Tool.h"
+
+#include "QNN/Driver/Diagnostics.h"
+#include "QNN/Driver/Load.h"
+#include "QNN/Support/Files.h"
+#include "llvm/Config/llvm-config.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Signals.h"
+
+#include <csignal>
+#include <cstdio>
+
+using namespace mlir;
+using namespace mlir::qnn;
+namespace cl = llvm::cl;
+
+[[noreturn]] static void exitOutOfMemory(void *, const char *, bool) {
+  (void)std::fputs("error: out of memory\n", stderr);
+  llvm::sys::RunInterruptHandlers();
+  std::_Exit(1);
+}
+
+Tool::Tool(int &argc, char **&argv)
+    : llvm(argc, argv, /*InstallPipeSignalExitHandler=*/false),
+      arguments(argv, argc), context(createContext()) {
+  llvm::install_bad_alloc_error_handler(exitOutOfMemory);
+  // A write that fails is then an error like any other.
+  (void)std::signal(SIGPIPE, SIG_IGN);
+  (void)std::signal(SIGXFSZ, SIG_IGN);
+  // libLLVM has an option of this name, for link-time optimization.
+  if (cl::Option *taken = cl::getRegisteredOptions().lookup("threads"))
+    taken->removeArgument();
+  context->getDiagEngine().registerHandler([this](Diagnostic &diagnostic) {
+    if (showsRemarks || diagnostic.getSeverity() != DiagnosticSeverity::Remark)
+      llvm::errs() << formatDiagnostic(diagnostic);
+  });
+}
+
+void Tool::parseCommandLine(StringRef overview) {
+  cl::SetVersionPrinter([](raw_ostream &os) {
+    os << "qnn-mlir " QNN_VERSION " (LLVM " LLVM_VERSION_STRING ")\n";
+  });
+  cl::HideUnrelatedOptions({&category, &debugCategory});
+  cl::ParseCommandLineOptions(static_cast<int>(arguments.size()),
+                              arguments.data(), overview);
+}
+
+ImportFlags::ImportFlags(Tool &tool)
+    : tool(tool), model(cl::Positional, cl::Required, cl::desc("MODEL"),
+                        cl::cat(tool.category)),
+      inputShapes("input-shape", cl::value_desc("[NAME=]1x3x224x224"),
+                  cl::desc("Bind an input's symbolic dimensions; repeatable"),
+                  cl::cat(tool.category)),
+      useLiteRTRounding("litert-rounding",
+                        cl::desc("Round FULLY_CONNECTED as LiteRT does, not as "
+                                 "TensorFlow 2.19"),
+                        cl::cat(tool.category)) {}
+
+FailureOr<std::unique_ptr<llvm::MemoryBuffer>> ImportFlags::readModel() const {
+  return report(tool.getLocation(), readFile(model));
+}
+
+static std::optional<InputShape> parseInputShape(StringRef text) {
+  InputShape input;
+  if (text.contains('=')) {
+    input.name = text.rsplit('=').first;
+    text = text.rsplit('=').second;
+  }
+  while (!text.empty()) {
+    int64_t &size = input.shape.emplace_back();
+    if (text.consumeInteger(10, size) || size < 0)
+      return std::nullopt;
+    if (!text.empty() && (text.size() == 1 || !(text.consume_front("x") ||
+                                                text.consume_front(","))))
+      return std::nullopt;
+  }
+  return input;
+}
+
+FailureOr<ImportOptions> ImportFlags::getOptions() const {
+  ImportOptions options;
+  options.useLiteRTRounding = useLiteRTRounding;
+  for (StringRef text : inputShapes) {
+    std::optional<InputShape> input = parseInputShape(text);
+    if (!input)
+      return emitError(tool.getLocation())
+             << "--input-shape takes sizes such as 1x3x224x224 or "
+                "NAME=1x128, not '"
+             << text << "'";
+    options.inputShapes.push_back(std::move(*input));
+  }
+  return options;
+}
+
+CompileFlags::CompileFlags(Tool &tool)
+    : engine("engine", cl::desc("How to compute the model"),
+             cl::init(Engine::Tuned),
+             cl::values(clEnumValN(Engine::Tuned, "tuned",
+                                   "Kernels for the target (the default)"),
+                        clEnumValN(Engine::Linalg, "linalg",
+                                   "The portable lowering alone"),
+                        clEnumValN(Engine::Reference, "reference",
+                                   "The interpreter (qnn-run only)")),
+             cl::cat(tool.category)),
+      target("target", cl::init("host"), cl::value_desc("T"),
+             cl::desc("host (the default), x86-64[-avx2|-avxvnni|-avx512vnni], "
+                      "aarch64[-dotprod|-i8mm], hexagon-v66, or "
+                      "TRIPLE[:CPU[:FEATURES]]"),
+             cl::cat(tool.category)),
+      literalQDQ("literal-qdq",
+                 cl::desc("Compute the ops of a QDQ model in float, as written"),
+                 cl::cat(tool.category)),
+      roundBias("round-bias",
+                cl::desc("Round a float bias into the integer accumulator even "
+                         "if that changes it"),
+                cl::cat(tool.category)),
+      strictInteger("strict-integer",
+                    cl::desc("Make an op left in float an error"),
+                    cl::cat(tool.category)),
+      noTables("no-tables", cl::desc("Form no lookup tables"),
+               cl::cat(tool.category)),
+      remarks("remarks", cl::location(tool.showsRemarks),
+              cl::desc("List ops left in float or on a slow path, with reasons"),
+              cl::cat(tool.category)),
+      printAfter("print-after-stage", cl::CommaSeparated,
+                 cl::value_desc("all|graph|math|lowering|arena|llvm"),
+                 cl::desc("Print the IR to standard error after these stages"),
+                 cl::cat(tool.debugCategory)),
+      timeStages("time-stages", cl::desc("Report the time of each stage"),
+                 cl::cat(tool.debugCategory)),
+      verifyEach("verify-each-pass", cl::desc("Verify the IR after every pass"),
+                 cl::cat(tool.debugCategory)) {
+  // --mlir-print-ir-after-all, --mlir-timing and so on; see --help-hidden.
+  registerAsmPrinterCLOptions();
+  registerPassManagerCLOptions();
+  registerDefaultTimingManagerCLOptions();
+}
+
+static void printModule(StringRef stage, ModuleOp module) {
+  constexpr int64_t kMaxElements = 64, kMaxResourceChars = 256;
+  llvm::raw_fd_ostream os(fileno(stderr), /*shouldClose=*/false);
+  os << "// ----- After the " << stage << " stage\n";
+  module.print(os, OpPrintingFlags()
+                       .elideLargeElementsAttrs(kMaxElements)
+                       .elideLargeResourceString(kMaxResourceChars));
+  os << '\n';
+}
+
+CompileOptions CompileFlags::getOptions() const {
+  CompileOptions options;
+  options.engine = engine;
+  options.target = target;
+  options.literalQDQ = literalQDQ;
+  options.roundBias = roundBias;
+  options.strictInteger = strictInteger;
+  options.formTables = !noTables;
+  options.configurePasses = [this](PassManager &pm) {
+    (void)applyPassManagerCLOptions(pm);
+    applyDefaultTimingPassManagerCLOptions(pm);
+    if (verifyEach)
+      pm.enableVerifier();
+  };
+  using Clock = std::chrono::steady_clock;
+  options.afterStage = [this, start = Clock::now()](StringRef stage,
+                                                    ModuleOp module) mutable {
+    std::chrono::duration<double> elapsed = Clock::now() - start;
+    if (timeStages)
+      llvm::errs() << llvm::formatv("{0,8:f3} s  {1}\n", elapsed.count(), stage);
+    if (stage != "codegen" && (llvm::is_contained(printAfter, stage) ||
+                               llvm::is_contained(printAfter, "all")))
+      printModule(stage, module);
+    start = Clock::now();
+  };
+  return options;
+}

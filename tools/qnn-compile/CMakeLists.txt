@@ -1,0 +1,1 @@
+qnn_add_tool(qnn-compile qnn-compile.cpp LINK QNNToolSupport)

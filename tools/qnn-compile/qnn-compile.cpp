@@ -1,0 +1,111 @@
+//===- qnn-compile.cpp - From a model to an object ------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "QNN/Driver/Diagnostics.h"
+#include "QNN/Driver/Load.h"
+#include "QNN/Support/Files.h"
+#include "QNN/Target/LLVM/Header.h"
+#include "Tool.h"
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+using namespace mlir;
+using namespace mlir::qnn;
+namespace cl = llvm::cl;
+
+namespace {
+struct Flags {
+  explicit Flags(Tool &tool) : tool(tool) {}
+
+  Tool &tool;
+  ImportFlags import{tool};
+  CompileFlags compile{tool};
+  cl::opt<std::string> output{
+      "o", cl::Required, cl::value_desc("NAME.o|NAME.so"),
+      cl::desc("The object or shared library; NAME.h is written beside it"),
+      cl::cat(tool.category)};
+  cl::opt<std::string> name{
+      "name", cl::value_desc("NAME"),
+      cl::desc("The prefix of the C symbols (default: from -o)"),
+      cl::cat(tool.category)};
+  cl::opt<unsigned> maxThreads{
+      "max-threads", cl::init(PipelineOptions().maxThreads), cl::value_desc("N"),
+      cl::desc("The most threads that the arena has scratch for (default: 4)"),
+      cl::cat(tool.category)};
+  cl::opt<Artifact> emit{
+      "emit", cl::desc("What to write (default: by the extension of -o)"),
+      cl::values(clEnumValN(Artifact::Object, "object", ".o"),
+                 clEnumValN(Artifact::SharedLibrary, "shared", ".so"),
+                 clEnumValN(Artifact::Assembly, "asm", ".s"),
+                 clEnumValN(Artifact::LLVMIR, "llvm", ".ll, optimized")),
+      cl::cat(tool.category)};
+};
+} // namespace
+
+static std::optional<Artifact> chooseArtifact(const Flags &flags) {
+  if (flags.emit.getNumOccurrences() > 0)
+    return flags.emit;
+  return llvm::StringSwitch<std::optional<Artifact>>(
+             llvm::sys::path::extension(flags.output).lower())
+      .Cases({".o", ".obj"}, Artifact::Object)
+      .Case(".so", Artifact::SharedLibrary)
+      .Case(".s", Artifact::Assembly)
+      .Case(".ll", Artifact::LLVMIR)
+      .Default(std::nullopt);
+}
+
+static LogicalResult write(Tool &tool, const Flags &flags, Artifact artifact,
+                           const CompiledModel &model) {
+  SmallVector<OutputFile> files = {
+      {flags.output, model.code, artifact == Artifact::SharedLibrary}};
+  std::string header = generateHeader(model.info);
+  if (flags.output != "-" && !llvm::sys::fs::is_other(flags.output) &&
+      (artifact == Artifact::Object || artifact == Artifact::SharedLibrary)) {
+    SmallString<128> path(flags.output);
+    llvm::sys::path::replace_extension(path, "h");
+    if (path == flags.output)
+      return emitError(tool.getLocation()) << "-o names the header's own file";
+    files.push_back({path.str().str(), header});
+  }
+  for (const OutputFile &file : files)
+    if (llvm::sys::fs::equivalent(file.path, flags.import.model))
+      return emitError(tool.getLocation())
+             << "writing '" << file.path << "' would replace the model";
+  return report(tool.getLocation(), writeFiles(files));
+}
+
+static LogicalResult compile(Tool &tool, const Flags &flags) {
+  std::optional<Artifact> artifact = chooseArtifact(flags);
+  if (!artifact)
+    return emitError(tool.getLocation())
+           << "-o must end in .o, .so, .s or .ll, unless --emit says what to "
+              "write";
+  auto file = flags.import.readModel();
+  FailureOr<ImportOptions> importOptions = flags.import.getOptions();
+  if (failed(file) || failed(importOptions))
+    return failure();
+  OwningOpRef<ModuleOp> module =
+      loadModel(**file, tool.getContext(), *importOptions);
+  if (!module)
+    return failure();
+
+  CompileOptions options = flags.compile.getOptions();
+  options.maxThreads = flags.maxThreads;
+  options.name = flags.name.getNumOccurrences() > 0
+                     ? flags.name
+                     : makeModelName(llvm::sys::path::stem(flags.output));
+  FailureOr<CompiledModel> model = compileModel(*module, options, *artifact);
+  return failed(model) ? failure() : write(tool, flags, *artifact, *model);
+}
+
+int main(int argc, char **argv) {
+  Tool tool(argc, argv);
+  Flags flags(tool);
+  tool.parseCommandLine(
+      "Compiles a TFLite, ONNX or MLIR model to an object and a C header\n");
+  return failed(compile(tool, flags)) ? 1 : 0;
+}

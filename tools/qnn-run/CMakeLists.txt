@@ -1,0 +1,2 @@
+qnn_add_tool(qnn-run qnn-run.cpp Inputs.cpp Reports.cpp
+  LINK QNNTensorFiles QNNToolSupport)

@@ -1,0 +1,232 @@
+//===- qnn-run.cpp - Runs a model -----------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Inputs.h"
+#include "QNN/Driver/Diagnostics.h"
+#include "QNN/Driver/Executable.h"
+#include "QNN/Driver/Load.h"
+#include "QNN/Support/Files.h"
+#include "Reports.h"
+#include "Tool.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace mlir::qnn;
+namespace cl = llvm::cl;
+
+namespace {
+struct Flags {
+  explicit Flags(Tool &tool) : tool(tool) {}
+
+  Tool &tool;
+  ImportFlags import{tool};
+  CompileFlags compile{tool};
+  cl::list<std::string> inputs{
+      "input", cl::value_desc("[NAME=]FILE"),
+      cl::desc("An input as .npy, .pb or .bin, or several as .npz; repeatable"),
+      cl::cat(tool.category)};
+  cl::opt<bool> sampleInputs{
+      "sample-inputs", cl::desc("Run on fixed pseudo-random inputs"),
+      cl::cat(tool.category)};
+  cl::opt<bool> quantizeInputs{
+      "quantize-inputs", cl::desc("Quantize float data for quantized inputs"),
+      cl::cat(tool.category)};
+  cl::opt<std::string> outputDir{
+      "output-dir", cl::value_desc("DIR"),
+      cl::desc("Write output0.npy, output1.npy, ... instead of a summary"),
+      cl::cat(tool.category)};
+  cl::opt<std::string> dumpLayers{
+      "dump-layers", cl::value_desc("DIR"),
+      cl::desc("Write the outputs of every source op, and index.tsv"),
+      cl::cat(tool.category)};
+  cl::opt<unsigned> threads{"threads", cl::init(1), cl::value_desc("N"),
+                            cl::desc("Threads to use (default: 1)"),
+                            cl::cat(tool.category)};
+  cl::opt<unsigned> steps{
+      "steps", cl::init(1), cl::value_desc("N"),
+      cl::desc("Give a recurrent model its inputs N times, and keep the last "
+               "outputs"),
+      cl::cat(tool.category)};
+  cl::opt<bool> benchmark{"benchmark", cl::desc("Report the time per inference"),
+                          cl::cat(tool.category)};
+  cl::opt<bool> profile{"profile", cl::desc("Report the time of each layer"),
+                        cl::cat(tool.category)};
+  cl::opt<unsigned> runs{
+      "runs", cl::value_desc("N"),
+      cl::desc("How many inferences to time (default: a second's worth)"),
+      cl::cat(tool.category)};
+};
+
+/// An executable with the buffers of its calls.
+struct Invocation {
+  Invocation(std::unique_ptr<Executable> model, ArrayRef<HostTensor> inputs)
+      : executable(std::move(model)) {
+    for (const HostTensor &input : inputs)
+      inputData.push_back(input.bytes.data());
+    for (const TensorInfo &info : executable->getSignature().outputs)
+      outputs.push_back(HostTensor::zeros(info));
+    for (HostTensor &output : outputs)
+      outputData.push_back(output.bytes.data());
+  }
+
+  LogicalResult run(unsigned steps = 1) const {
+    for (unsigned step = 0; step < steps; ++step)
+      if (failed(executable->run(inputData, outputData)))
+        return failure();
+    return success();
+  }
+
+  std::unique_ptr<Executable> executable;
+  std::vector<HostTensor> outputs;
+  SmallVector<const void *> inputData;
+  SmallVector<void *> outputData;
+};
+
+/// The names and contents of the files for one folder.
+using Folder = std::vector<std::pair<std::string, std::string>>;
+} // namespace
+
+static LogicalResult writeFolder(Tool &tool, StringRef path,
+                                 const Folder &folder) {
+  if (std::error_code error = llvm::sys::fs::create_directories(path))
+    return emitError(tool.getLocation())
+           << "cannot make the folder '" << path << "': " << error.message();
+  SmallVector<OutputFile> files;
+  for (const auto &[name, contents] : folder)
+    files.push_back({(path + "/" + name).str(), contents});
+  return report(tool.getLocation(), writeFiles(files));
+}
+
+static CompileOptions getCompileOptions(const Flags &flags) {
+  CompileOptions options = flags.compile.getOptions();
+  options.maxThreads = flags.threads;
+  options.profile = flags.profile;
+  return options;
+}
+
+/// This is a run of its own, because ops whose results are kept do not fuse.
+static LogicalResult dumpLayers(Tool &tool, const Flags &flags,
+                                llvm::MemoryBufferRef file,
+                                ImportOptions options,
+                                ArrayRef<HostTensor> inputs) {
+  options.exposeLayers = true;
+  OwningOpRef<ModuleOp> module = loadModel(file, tool.getContext(), options);
+  if (!module)
+    return failure();
+  func::FuncOp model = getModelFunction(*module);
+  SmallVector<IntegerAttr> sourceOps;
+  for (unsigned i = 0; i < model.getNumResults(); ++i)
+    sourceOps.push_back(model.getResultAttrOfType<IntegerAttr>(i, kLayerAttr));
+  auto executable =
+      createExecutable(std::move(module), getCompileOptions(flags));
+  if (!executable)
+    return failure();
+  Invocation invocation(std::move(executable), inputs);
+  if (failed(invocation.run(flags.steps)))
+    return failure();
+
+  Folder folder;
+  std::string index = "file\ttype\ttensor\n";
+  DenseMap<int64_t, unsigned> numOutputs;
+  for (auto [op, output] : llvm::zip(sourceOps, invocation.outputs)) {
+    if (!op)
+      continue;
+    std::string name = llvm::formatv("layer{0}_{1}.npy", op.getInt(),
+                                     numOutputs[op.getInt()]++);
+    const TensorInfo &info = output.info;
+    index += llvm::formatv("{0}\t{1}\t{2}\n", name,
+                           formatTensorType(info.elementType, info.shape),
+                           makePrintable(info.name));
+    folder.emplace_back(name, writeNpy(output));
+  }
+  folder.emplace_back("index.tsv", index);
+  return writeFolder(tool, flags.dumpLayers, folder);
+}
+
+static LogicalResult runAndReport(Tool &tool, const Flags &flags,
+                                  const Invocation &invocation,
+                                  raw_ostream &os) {
+  if (failed(invocation.run(flags.steps)))
+    return failure();
+  bool isMeasured = flags.benchmark || flags.profile;
+  if (!flags.outputDir.empty()) {
+    Folder folder;
+    for (auto [index, output] : llvm::enumerate(invocation.outputs))
+      folder.emplace_back(llvm::formatv("output{0}.npy", index),
+                          writeNpy(output));
+    if (failed(writeFolder(tool, flags.outputDir, folder)))
+      return failure();
+  } else if (!isMeasured || !flags.inputs.empty()) {
+    for (const HostTensor &output : invocation.outputs)
+      printSummary(os, output);
+  }
+  if (!isMeasured)
+    return success();
+
+  FailureOr<Measurements> measurements = measure(
+      *invocation.executable, flags.runs, [&] { return invocation.run(); });
+  if (failed(measurements))
+    return failure();
+  if (flags.profile)
+    printProfile(os, *invocation.executable, *measurements);
+  if (flags.benchmark)
+    printTimes(os, *measurements);
+  return success();
+}
+
+static LogicalResult checkFlags(Location loc, const Flags &flags) {
+  if (flags.profile && flags.compile.engine == Engine::Reference)
+    return emitError(loc) << "--profile needs a compiled engine";
+  if (flags.sampleInputs && !flags.inputs.empty())
+    return emitError(loc) << "give either --input or --sample-inputs";
+  if (flags.steps == 0)
+    return emitError(loc) << "--steps must be at least 1";
+  return success();
+}
+
+static LogicalResult run(Tool &tool, const Flags &flags) {
+  if (failed(checkFlags(tool.getLocation(), flags)))
+    return failure();
+  auto file = flags.import.readModel();
+  FailureOr<ImportOptions> options = flags.import.getOptions();
+  auto inputs = readInputs(flags.inputs, tool.getContext());
+  if (failed(file) || failed(options) || failed(inputs))
+    return failure();
+  OwningOpRef<ModuleOp> module =
+      loadModelFor(*inputs, **file, tool.getContext(), *options);
+  FailureOr<Signature> signature = module ? getSignature(*module) : failure();
+  if (failed(signature))
+    return failure();
+  if (flags.inputs.empty() &&
+      (flags.sampleInputs || flags.benchmark || flags.profile))
+    inputs = makeSampleInputs(signature->inputs);
+  else
+    inputs = report(module->getLoc(),
+                    fitToInputs(std::move(*inputs), signature->inputs,
+                                flags.quantizeInputs));
+  if (failed(inputs))
+    return failure();
+
+  if (!flags.dumpLayers.empty() &&
+      failed(dumpLayers(tool, flags, **file, *options, *inputs)))
+    return failure();
+  auto executable =
+      createExecutable(std::move(module), getCompileOptions(flags));
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  if (!executable ||
+      failed(runAndReport(tool, flags, {std::move(executable), *inputs}, os)))
+    return failure();
+  return report(tool.getLocation(), writeFiles({{"-", text}}));
+}
+
+int main(int argc, char **argv) {
+  Tool tool(argc, argv);
+  Flags flags(tool);
+  tool.parseCommandLine("Runs a TFLite, ONNX or MLIR model\n");
+  return failed(run(tool, flags)) ? 1 : 0;
+}

@@ -1,0 +1,1 @@
+qnn_add_tool(qnn-translate qnn-translate.cpp LINK QNNToolSupport)
