@@ -19,7 +19,11 @@ using namespace mlir::qnn;
 
 static constexpr unsigned kMaxThreads = 256;
 
-LogicalResult qnn::runStages(ModuleOp module, const CompileOptions &options) {
+LogicalResult qnn::runStages(ModuleOp module, const CompileOptions &options,
+                             StringRef lastStage) {
+  if (failed(
+          report(UnknownLoc::get(module.getContext()), checkOptions(options))))
+    return failure();
   for (const Stage &stage : getStages(options.engine)) {
     auto pm = PassManager::on<ModuleOp>(module.getContext());
     // Kernels are large: verifying them after every pass would be most of the
@@ -33,12 +37,15 @@ LogicalResult qnn::runStages(ModuleOp module, const CompileOptions &options) {
       return failure();
     if (options.afterStage)
       options.afterStage(stage.name, module);
+    if (stage.name == lastStage)
+      break;
   }
   return success();
 }
 
-static LogicalResult checkOptions(Location loc, const CompileOptions &options,
-                                  const Target &target, Artifact artifact) {
+static LogicalResult checkCompilable(Location loc,
+                                     const CompileOptions &options,
+                                     const Target &target, Artifact artifact) {
   if (options.engine == Engine::Reference)
     return emitError(loc) << "the reference engine interprets a model, and has "
                              "no code to write";
@@ -58,7 +65,8 @@ static LogicalResult checkOptions(Location loc, const CompileOptions &options,
 }
 
 static void readLoweredModel(ModuleOp module, ModelInfo &info) {
-  info.arenaBytes = module->getAttrOfType<IntegerAttr>(kArenaBytesAttr).getInt();
+  info.arenaBytes =
+      module->getAttrOfType<IntegerAttr>(kArenaBytesAttr).getInt();
   if (auto bytes = module->getAttrOfType<IntegerAttr>(kConstantBytesAttr))
     info.constantBytes = bytes.getInt();
   for (auto layer : module->getAttrOfType<ArrayAttr>(kLayersAttr)
@@ -89,9 +97,8 @@ FailureOr<CompiledModel> qnn::compileModel(ModuleOp module,
   Location loc = module.getLoc();
   Location nowhere = UnknownLoc::get(module.getContext());
   CompiledModel model;
-  if (failed(report(nowhere,
-                    Target::parse(options.target).moveInto(model.target))) ||
-      failed(checkOptions(nowhere, options, model.target, artifact)))
+  if (failed(report(nowhere, getCodeTarget(options).moveInto(model.target))) ||
+      failed(checkCompilable(nowhere, options, model.target, artifact)))
     return failure();
   FailureOr<Signature> signature = getSignature(module);
   if (failed(signature) || failed(runStages(module, options)))
@@ -110,8 +117,8 @@ FailureOr<CompiledModel> qnn::compileModel(ModuleOp module,
   if (kind == CodeKind::Object)
     warnOfDependencies(loc, model);
   if (artifact == Artifact::SharedLibrary &&
-      failed(report(loc, linkObjects({model.code}, {"-shared"})
-                             .moveInto(model.code))))
+      failed(report(
+          loc, linkObjects({model.code}, {"-shared"}).moveInto(model.code))))
     return failure();
   if (options.afterStage)
     options.afterStage("codegen", module);

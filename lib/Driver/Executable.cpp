@@ -19,7 +19,7 @@ std::unique_ptr<Executable>
 qnn::createExecutable(OwningOpRef<ModuleOp> module,
                       const CompileOptions &options) {
   Location nowhere = UnknownLoc::get(module->getContext());
-  FailureOr<Target> target = report(nowhere, Target::parse(options.target));
+  FailureOr<Target> target = report(nowhere, getCodeTarget(options));
   if (failed(target))
     return nullptr;
 
@@ -27,7 +27,8 @@ qnn::createExecutable(OwningOpRef<ModuleOp> module,
     FailureOr<Signature> signature = getSignature(*module);
     if (failed(signature) || failed(runStages(*module, options)))
       return nullptr;
-    return createInterpreterExecutable(std::move(module), std::move(*signature));
+    return createInterpreterExecutable(std::move(module),
+                                       std::move(*signature));
   }
 
   if (failed(report(nowhere, checkHostCanRun(*target))))

@@ -118,8 +118,9 @@ static LogicalResult chooseModelFunction(ModuleOp module, Location loc) {
     return emitError(loc) << "expected a function @main, or one public "
                              "function, with a body of one block";
   for (auto function : module.getOps<func::FuncOp>())
-    function.setVisibility(function == model ? SymbolTable::Visibility::Public
-                                             : SymbolTable::Visibility::Private);
+    function.setVisibility(function == model
+                               ? SymbolTable::Visibility::Public
+                               : SymbolTable::Visibility::Private);
   return success();
 }
 

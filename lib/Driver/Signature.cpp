@@ -6,6 +6,7 @@
 
 #include "QNN/Dialect/QNN/IR/QNN.h"
 #include "QNN/Driver/Load.h"
+#include "mlir/Dialect/Quant/IR/QuantTypes.h"
 
 #include <cmath>
 
@@ -15,6 +16,10 @@ using namespace mlir::qnn;
 static constexpr uint64_t kMaxElements = uint64_t{1} << 31;
 
 static std::optional<ElementType> convertElementType(Type type) {
+  if (auto quantized = dyn_cast<quant::QuantizedType>(type))
+    type = IntegerType::get(
+        type.getContext(), quantized.getStorageTypeIntegralWidth(),
+        quantized.isSigned() ? IntegerType::Signless : IntegerType::Unsigned);
   if (type.isF32() || type.isF64())
     return ElementType{ElementType::Float, type.getIntOrFloatBitWidth() / 8};
   if (type.isInteger(1))
@@ -46,15 +51,22 @@ static LogicalResult addTensor(std::vector<TensorInfo> &tensors, StringRef role,
   std::optional<ElementType> element =
       convertElementType(tensor.getElementType());
   if (!element)
-    return refuse("must have elements of f32, f64, i1, or 8 to 64-bit integers");
+    return refuse(
+        "must have elements of f32, f64, i1, or 8 to 64-bit integers");
   uint64_t count = 1;
   for (int64_t size : tensor.getShape())
-    count = llvm::SaturatingMultiply<uint64_t>(count, std::max<int64_t>(size, 1));
+    count =
+        llvm::SaturatingMultiply<uint64_t>(count, std::max<int64_t>(size, 1));
   if (count > kMaxElements)
     return refuse("is over the limit of 2^31 elements");
   info.elementType = *element;
   info.shape = llvm::to_vector(tensor.getShape());
 
+  if (auto quantized =
+          dyn_cast<quant::UniformQuantizedType>(tensor.getElementType())) {
+    info.scale = static_cast<float>(quantized.getScale());
+    info.zeroPoint = static_cast<int32_t>(quantized.getZeroPoint());
+  }
   if (auto scale = attributes.getAs<FloatAttr>(QNNDialect::kScaleAttr))
     info.scale = static_cast<float>(scale.getValueAsDouble());
   if (info.scale && !(std::isfinite(*info.scale) && *info.scale > 0))

@@ -7,4 +7,7 @@ qnn_add_library(QNNPipelines LINK
   QNNQuantToQNN
   QNNToTosa
   QNNTosaToQNN
+  QNNFusionTransforms
+  QNNToVector
+  QNNModelToLLVM
 )

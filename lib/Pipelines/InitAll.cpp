@@ -6,13 +6,17 @@
 
 #include "QNN/InitAll.h"
 
+#include "QNN/Conversion/ModelToLLVM/Passes.h"
 #include "QNN/Conversion/QNNToLinalg/Passes.h"
 #include "QNN/Conversion/QNNToTosa/Passes.h"
+#include "QNN/Conversion/QNNToVector/Passes.h"
 #include "QNN/Conversion/QuantToQNN/Passes.h"
 #include "QNN/Conversion/TosaToQNN/Passes.h"
 #include "QNN/Dialect/QNN/IR/QNN.h"
 #include "QNN/Dialect/QNN/Transforms/Expansion/Passes.h"
+#include "QNN/Dialect/QNN/Transforms/Fusion/Passes.h"
 #include "QNN/Dialect/QNN/Transforms/Graph/Passes.h"
+#include "QNN/Pipelines/Pipelines.h"
 #include "QNN/Target/EthosN/Passes.h"
 #include "QNN/Target/Offload/Passes.h"
 #include "mlir/InitAllDialects.h"
@@ -35,4 +39,8 @@ void qnn::registerAllQNNPasses() {
   registerQNNToTosaPasses();
   registerQuantToQNNPasses();
   registerTosaToQNNPasses();
+  registerQNNFusionPasses();
+  registerQNNToVectorPasses();
+  registerModelToLLVMPasses();
+  registerQNNPipelines();
 }

@@ -7,7 +7,14 @@
 #include "QNN/Pipelines/Pipelines.h"
 
 #include "QNN/Conversion/ModelToLLVM/Passes.h"
-#include "QNN/Support/Target.h"
+#include "QNN/Conversion/QNNToLinalg/Passes.h"
+#include "QNN/Conversion/QNNToVector/Passes.h"
+#include "QNN/Conversion/QuantToQNN/Passes.h"
+#include "QNN/Dialect/QNN/Transforms/Expansion/Passes.h"
+#include "QNN/Dialect/QNN/Transforms/Fusion/Passes.h"
+#include "QNN/Dialect/QNN/Transforms/Graph/Passes.h"
+#include "QNN/Target/EthosN/Passes.h"
+#include "QNN/Target/Offload/Passes.h"
 #include "mlir/Dialect/Linalg/Passes.h"
 #include "mlir/Pass/PassRegistry.h"
 #include "mlir/Transforms/Passes.h"
@@ -20,16 +27,78 @@ static void addCleanUp(OpPassManager &pm) {
   pm.addPass(createCSEPass());
 }
 
+static llvm::Expected<std::unique_ptr<Pass>> createOutliner(StringRef options) {
+  std::unique_ptr<Pass> pass = createOutlineEthosNPass();
+  std::string problem;
+  if (succeeded(pass->initializeOptions(options, [&](const Twine &message) {
+        problem = message.str();
+        return failure();
+      })))
+    return pass;
+  return llvm::createStringError("bad offload options '" + options +
+                                 "': " + StringRef(problem).trim());
+}
+
+llvm::Error qnn::checkOptions(const PipelineOptions &options) {
+  if (llvm::Error error = Target::parse(options.target).takeError())
+    return error;
+  return options.ethosN ? createOutliner(*options.ethosN).takeError()
+                        : llvm::Error::success();
+}
+
+llvm::Expected<Target> qnn::getCodeTarget(const PipelineOptions &options) {
+  return Target::parse(options.emulateDot ? "host" : options.target);
+}
+
 void qnn::buildGraphPipeline(OpPassManager &pm,
                              const PipelineOptions &options) {
+  if (options.asWritten)
+    return;
+  pm.addPass(createConvertQuantToQNNPass());
+  pm.addPass(createInlinerPass());
+  addCleanUp(pm);
+  pm.addPass(createFoldQDQPass(
+      {options.literalQDQ ? QDQScope::Exact : QDQScope::QDQModels,
+       options.roundBias, options.remarks, options.strictInteger}));
+  pm.addPass(createFoldConstantsPass());
+  pm.addPass(createNormalizeLayoutPass());
   addCleanUp(pm);
 }
 
+void qnn::buildOffloadPipeline(OpPassManager &pm,
+                               const PipelineOptions &options) {
+  if (options.ethosN)
+    pm.addPass(llvm::cantFail(createOutliner(*options.ethosN)));
+}
+
 void qnn::buildMathPipeline(OpPassManager &pm, const PipelineOptions &options) {
+  if (options.ethosN) {
+    pm.addPass(createInlineOffloadedPass());
+    pm.addPass(createCSEPass());
+  }
+  pm.addPass(createQNNApproximateMathPass());
 }
 
 void qnn::buildLoweringPipeline(OpPassManager &pm,
                                 const PipelineOptions &options) {
+  bool isTuned = options.engine == Engine::Tuned;
+  if (options.formTables)
+    pm.addPass(createFormTablesPass());
+  if (isTuned)
+    pm.addPass(createQNNCheapenPass());
+  pm.addPass(createQNNExpandPass({options.formTables}));
+  pm.addPass(createFoldConstantsPass());
+  addCleanUp(pm);
+  if (isTuned) {
+    pm.addPass(createQNNFusePass());
+    pm.addPass(createConvertQNNToVectorPass(
+        {options.target, options.remarks, options.emulateDot}));
+  }
+  ConvertQNNToLinalgPassOptions portable;
+  portable.useTables = options.formTables;
+  pm.addPass(createConvertQNNToLinalgPass(portable));
+  pm.addPass(createQNNStripSignednessPass());
+  pm.addPass(createCSEPass());
 }
 
 void qnn::buildArenaPipeline(OpPassManager &pm,
@@ -46,10 +115,8 @@ void qnn::buildArenaPipeline(OpPassManager &pm,
 }
 
 void qnn::buildLLVMPipeline(OpPassManager &pm, const PipelineOptions &options) {
-  // Whoever takes the options has reported an unknown target.
-  std::optional<Target> target =
-      llvm::expectedToOptional(Target::parse(options.target));
-  unsigned indexBitwidth = target && target->triple.isArch32Bit() ? 32 : 64;
+  unsigned indexBitwidth =
+      llvm::cantFail(getCodeTarget(options)).triple.getArchPointerBitWidth();
   pm.addPass(createQNNExpandCopiesPass());
   pm.addPass(createConvertLinalgToLoopsPass());
   pm.addPass(createQNNPackConstantsPass({indexBitwidth}));
@@ -61,6 +128,8 @@ void qnn::buildLLVMPipeline(OpPassManager &pm, const PipelineOptions &options) {
 static constexpr Stage kStages[] = {
     {"graph", "Fold QDQ patterns and constants, and put channels last",
      buildGraphPipeline},
+    {"offload", "Outline the regions that an accelerator accepts",
+     buildOffloadPipeline},
     {"math", "Fix the bits of float functions", buildMathPipeline},
     {"lowering", "Lower qnn ops to kernels and linalg", buildLoweringPipeline},
     {"arena", "Bufferize a model into one arena", buildArenaPipeline},
@@ -77,8 +146,20 @@ namespace {
 /// `PipelineOptions` as pipeline text spells them.
 struct TextOptions : PassPipelineOptions<TextOptions> {
   PipelineOptions get() const {
-    return {engine,    target,        name,       maxThreads, literalQDQ,
-            roundBias, strictInteger, formTables, profile};
+    PipelineOptions options;
+    options.engine = engine;
+    options.target = target;
+    options.name = name;
+    options.maxThreads = maxThreads;
+    options.literalQDQ = literalQDQ;
+    options.roundBias = roundBias;
+    options.strictInteger = strictInteger;
+    options.formTables = formTables;
+    options.profile = profile;
+    options.remarks = remarks;
+    if (ethosN)
+      options.ethosN = offloadOptions;
+    return options;
   }
 
   using Desc = llvm::cl::desc;
@@ -104,6 +185,11 @@ struct TextOptions : PassPipelineOptions<TextOptions> {
   Option<bool> formTables{*this, "tables", Desc("Form lookup tables"),
                           llvm::cl::init(defaults.formTables)};
   Option<bool> profile{*this, "profile", Desc("Call a hook before each layer")};
+  Option<bool> remarks{*this, "remarks",
+                       Desc("Say why an op is in float or slow")};
+  Option<bool> ethosN{*this, "ethos-n", Desc("Offload to an Ethos-N78")};
+  Option<std::string> offloadOptions{*this, "offload-options",
+                                     Desc("The options of the outlining pass")};
 };
 } // namespace
 
@@ -116,16 +202,17 @@ static void registerStages(StringRef name, StringRef summary,
     llvm::raw_string_ostream stream(errors);
     if (failed(options.parseFromString(text, stream)))
       return fail(errors);
-    if (llvm::Error error = Target::parse(options.target).takeError())
+    if (llvm::Error error = checkOptions(options.get()))
       return fail(llvm::toString(std::move(error)));
     for (const Stage &stage : stages)
       stage.build(pm, options.get());
     return success();
   };
-  registerPassPipeline(name, summary, build,
-                       [](function_ref<void(const detail::PassOptions &)> show) {
-                         show(TextOptions());
-                       });
+  registerPassPipeline(
+      name, summary, build,
+      [](function_ref<void(const mlir::detail::PassOptions &)> show) {
+        show(TextOptions());
+      });
 }
 
 void qnn::registerQNNPipelines() {

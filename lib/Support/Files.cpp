@@ -88,7 +88,8 @@ std::optional<StringRef> qnn::describeWrongFile(StringRef contents) {
   return std::nullopt;
 }
 
-static Error writeAndFlush(raw_fd_ostream &stream, const qnn::OutputFile &file) {
+static Error writeAndFlush(raw_fd_ostream &stream,
+                           const qnn::OutputFile &file) {
   stream << file.contents;
   stream.flush();
   std::error_code error = stream.error();

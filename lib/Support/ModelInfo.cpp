@@ -18,7 +18,9 @@ namespace qnn = mlir::qnn;
 std::string qnn::ElementType::getName() const {
   if (kind == Bool)
     return "bool";
-  const char *prefix = kind == Float ? "float" : kind == Signed ? "int" : "uint";
+  const char *prefix = kind == Float    ? "float"
+                       : kind == Signed ? "int"
+                                        : "uint";
   return prefix + std::to_string(bytes * 8);
 }
 
@@ -31,8 +33,9 @@ std::string qnn::makePrintable(StringRef text) {
   while (!text.empty()) {
     auto first = static_cast<unsigned char>(text.front());
     size_t length = getUTF8SequenceSize(text.bytes_begin(), text.bytes_end());
-    bool isControl = first < 0x20 || first == 0x7f ||
-                     (length == 2 && first == 0xc2 && text.bytes_begin()[1] < 0xa0);
+    bool isControl =
+        first < 0x20 || first == 0x7f ||
+        (length == 2 && first == 0xc2 && text.bytes_begin()[1] < 0xa0);
     if (length == 0 || isControl) {
       length = 1;
       result += "\\x" + utohexstr(first, /*LowerCase=*/true, /*Width=*/2);
@@ -47,4 +50,11 @@ std::string qnn::makePrintable(StringRef text) {
 int64_t qnn::TensorInfo::getNumElements() const {
   return std::accumulate(shape.begin(), shape.end(), int64_t{1},
                          std::multiplies<>());
+}
+
+int64_t qnn::ModelInfo::countMacs() const {
+  uint64_t macs = 0;
+  for (const LayerInfo &layer : layers)
+    macs = SaturatingAdd<uint64_t>(macs, layer.macs);
+  return static_cast<int64_t>(std::min<uint64_t>(macs, INT64_MAX));
 }

@@ -25,9 +25,8 @@ static HostTensor toFloat32(const HostTensor &tensor, const TensorInfo &input) {
 }
 
 /// `round(x / scale) + zeroPoint` in float32, with ties to even, saturated.
-static Expected<HostTensor> quantizeTensor(const HostTensor &tensor,
-                                           const TensorInfo &input,
-                                           float scale) {
+static Expected<HostTensor>
+quantizeTensor(const HostTensor &tensor, const TensorInfo &input, float scale) {
   unsigned bytes = input.elementType.bytes, bits = 8 * bytes;
   bool isSigned = input.elementType.kind == ElementType::Signed;
   auto least = static_cast<double>(isSigned ? minIntN(bits) : 0);
@@ -115,8 +114,8 @@ qnn::fitToInputs(std::vector<HostTensor> tensors, ArrayRef<TensorInfo> inputs,
       return createStringError("input '" + name + "' was given twice");
   }
   if (tensors.size() != inputs.size())
-    return createStringError(formatv("{0}; but was given {1}",
-                                     listInputs(inputs), tensors.size()));
+    return createStringError(
+        formatv("{0}; but was given {1}", listInputs(inputs), tensors.size()));
 
   std::vector<HostTensor> fitted(inputs.size());
   auto *next = unnamed.begin();

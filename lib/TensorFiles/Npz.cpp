@@ -32,8 +32,7 @@ static Error damaged() {
 }
 
 /// Reads the entry at `cursor`, and finds its data behind its local header.
-static Member readMember(const DataExtractor &zip,
-                         DataExtractor::Cursor &cursor) {
+static Member readMember(DataExtractor &zip, DataExtractor::Cursor &cursor) {
   Member member;
   uint64_t start = cursor.tell();
   cursor.seek(start + 10);

@@ -49,10 +49,9 @@ Error qnn::checkDataSize(const TensorInfo &info, uint64_t numBytes) {
     return createStringError(type + " is over the limit of 2 GiB");
   if (info.getNumBytes() == numBytes)
     return Error::success();
-  return createStringError(
-      formatv("{0} takes {1} bytes, but the file has {2}{3}", type,
-              info.getNumBytes(), numBytes,
-              numBytes < info.getNumBytes() ? "; is it truncated?" : ""));
+  return createStringError(formatv(
+      "{0} takes {1} bytes, but the file has {2}{3}", type, info.getNumBytes(),
+      numBytes, numBytes < info.getNumBytes() ? "; is it truncated?" : ""));
 }
 
 static Expected<std::vector<HostTensor>> asList(Expected<HostTensor> tensor) {

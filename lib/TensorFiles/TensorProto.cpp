@@ -119,8 +119,9 @@ Expected<HostTensor> qnn::readTensorProto(StringRef bytes) {
   int64_t code = 0;
   if (Error error = splitFields(bytes).moveInto(fields))
     return error;
-  if (Error error = forEachVarint(
-          fields[Dims], [&](int64_t size) { tensor.info.shape.push_back(size); }))
+  if (Error error = forEachVarint(fields[Dims], [&](int64_t size) {
+        tensor.info.shape.push_back(size);
+      }))
     return error;
   if (Error error =
           forEachVarint(fields[DataType], [&](int64_t value) { code = value; }))

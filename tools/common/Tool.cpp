@@ -9,10 +9,12 @@
 #include "QNN/Driver/Diagnostics.h"
 #include "QNN/Driver/Load.h"
 #include "QNN/Support/Files.h"
+#include "mlir/IR/AsmState.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Signals.h"
 
+#include <chrono>
 #include <csignal>
 #include <cstdio>
 
@@ -36,9 +38,8 @@ Tool::Tool(int &argc, char **&argv)
   // libLLVM has an option of this name, for link-time optimization.
   if (cl::Option *taken = cl::getRegisteredOptions().lookup("threads"))
     taken->removeArgument();
-  context->getDiagEngine().registerHandler([this](Diagnostic &diagnostic) {
-    if (showsRemarks || diagnostic.getSeverity() != DiagnosticSeverity::Remark)
-      llvm::errs() << formatDiagnostic(diagnostic);
+  context->getDiagEngine().registerHandler([](Diagnostic &diagnostic) {
+    llvm::errs() << formatDiagnostic(diagnostic);
   });
 }
 
@@ -113,9 +114,10 @@ CompileFlags::CompileFlags(Tool &tool)
                       "aarch64[-dotprod|-i8mm], hexagon-v66, or "
                       "TRIPLE[:CPU[:FEATURES]]"),
              cl::cat(tool.category)),
-      literalQDQ("literal-qdq",
-                 cl::desc("Compute the ops of a QDQ model in float, as written"),
-                 cl::cat(tool.category)),
+      literalQDQ(
+          "literal-qdq",
+          cl::desc("Compute the ops of a QDQ model in float, as written"),
+          cl::cat(tool.category)),
       roundBias("round-bias",
                 cl::desc("Round a float bias into the integer accumulator even "
                          "if that changes it"),
@@ -125,12 +127,30 @@ CompileFlags::CompileFlags(Tool &tool)
                     cl::cat(tool.category)),
       noTables("no-tables", cl::desc("Form no lookup tables"),
                cl::cat(tool.category)),
-      remarks("remarks", cl::location(tool.showsRemarks),
-              cl::desc("List ops left in float or on a slow path, with reasons"),
+      remarks(
+          "remarks",
+          cl::desc("List ops left in float or on a slow path, with reasons"),
+          cl::cat(tool.category)),
+      offload("offload",
+              cl::desc(
+                  "Partition the model; every engine still computes all parts"),
+              cl::values(clEnumValN(Accelerator::EthosN, "ethos-n",
+                                    "For Arm's Ethos-N78")),
               cl::cat(tool.category)),
+      offloadOptions("offload-options", cl::value_desc("'KEY=VALUE ...'"),
+                     cl::desc("The options of the pass qnn-outline-ethos-n"),
+                     cl::cat(tool.category)),
+      asWritten("as-written", cl::desc("Leave out the graph stage"),
+                cl::cat(tool.debugCategory)),
+      emulateDot(
+          "emulate-dot", cl::Hidden,
+          cl::desc("Run the target's kernels on the host, with dot-product "
+                   "instructions replaced by their definitions"),
+          cl::cat(tool.debugCategory)),
       printAfter("print-after-stage", cl::CommaSeparated,
-                 cl::value_desc("all|graph|math|lowering|arena|llvm"),
-                 cl::desc("Print the IR to standard error after these stages"),
+                 cl::value_desc("all|STAGE,..."),
+                 cl::desc("Print the IR after graph, offload, math, lowering, "
+                          "arena or llvm"),
                  cl::cat(tool.debugCategory)),
       timeStages("time-stages", cl::desc("Report the time of each stage"),
                  cl::cat(tool.debugCategory)),
@@ -160,6 +180,11 @@ CompileOptions CompileFlags::getOptions() const {
   options.roundBias = roundBias;
   options.strictInteger = strictInteger;
   options.formTables = !noTables;
+  options.remarks = remarks;
+  options.asWritten = asWritten;
+  options.emulateDot = emulateDot;
+  if (offload == Accelerator::EthosN || !offloadOptions.empty())
+    options.ethosN = offloadOptions;
   options.configurePasses = [this](PassManager &pm) {
     (void)applyPassManagerCLOptions(pm);
     applyDefaultTimingPassManagerCLOptions(pm);
@@ -171,7 +196,8 @@ CompileOptions CompileFlags::getOptions() const {
                                                     ModuleOp module) mutable {
     std::chrono::duration<double> elapsed = Clock::now() - start;
     if (timeStages)
-      llvm::errs() << llvm::formatv("{0,8:f3} s  {1}\n", elapsed.count(), stage);
+      llvm::errs() << llvm::formatv("{0,8:f3} s  {1}\n", elapsed.count(),
+                                    stage);
     if (stage != "codegen" && (llvm::is_contained(printAfter, stage) ||
                                llvm::is_contained(printAfter, "all")))
       printModule(stage, module);

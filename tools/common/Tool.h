@@ -12,8 +12,6 @@
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/InitLLVM.h"
 
-#include <chrono>
-
 namespace mlir::qnn {
 
 /// A tool's process: its command line, and a context that prints diagnostics.
@@ -31,7 +29,6 @@ public:
 
   llvm::cl::OptionCategory category{"Options"};
   llvm::cl::OptionCategory debugCategory{"Options for debugging the compiler"};
-  bool showsRemarks = false;
 
 private:
   llvm::InitLLVM llvm;
@@ -53,6 +50,8 @@ struct ImportFlags {
 };
 
 struct CompileFlags {
+  enum class Accelerator : uint8_t { None, EthosN };
+
   explicit CompileFlags(Tool &tool);
 
   CompileOptions getOptions() const;
@@ -63,7 +62,11 @@ struct CompileFlags {
   llvm::cl::opt<bool> roundBias;
   llvm::cl::opt<bool> strictInteger;
   llvm::cl::opt<bool> noTables;
-  llvm::cl::opt<bool, /*ExternalStorage=*/true> remarks;
+  llvm::cl::opt<bool> remarks;
+  llvm::cl::opt<Accelerator> offload;
+  llvm::cl::opt<std::string> offloadOptions;
+  llvm::cl::opt<bool> asWritten;
+  llvm::cl::opt<bool> emulateDot;
   llvm::cl::list<std::string> printAfter;
   llvm::cl::opt<bool> timeStages;
   llvm::cl::opt<bool> verifyEach;

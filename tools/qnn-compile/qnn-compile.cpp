@@ -33,7 +33,8 @@ struct Flags {
       cl::desc("The prefix of the C symbols (default: from -o)"),
       cl::cat(tool.category)};
   cl::opt<unsigned> maxThreads{
-      "max-threads", cl::init(PipelineOptions().maxThreads), cl::value_desc("N"),
+      "max-threads", cl::init(PipelineOptions().maxThreads),
+      cl::value_desc("N"),
       cl::desc("The most threads that the arena has scratch for (default: 4)"),
       cl::cat(tool.category)};
   cl::opt<Artifact> emit{
@@ -42,6 +43,11 @@ struct Flags {
                  clEnumValN(Artifact::SharedLibrary, "shared", ".so"),
                  clEnumValN(Artifact::Assembly, "asm", ".s"),
                  clEnumValN(Artifact::LLVMIR, "llvm", ".ll, optimized")),
+      cl::cat(tool.category)};
+  cl::opt<std::string> stopAfter{
+      "stop-after-stage", cl::value_desc("STAGE"),
+      cl::desc(
+          "Write the MLIR after graph, offload, math, lowering, arena or llvm"),
       cl::cat(tool.category)};
 };
 } // namespace
@@ -63,7 +69,10 @@ static LogicalResult write(Tool &tool, const Flags &flags, Artifact artifact,
   SmallVector<OutputFile> files = {
       {flags.output, model.code, artifact == Artifact::SharedLibrary}};
   std::string header = generateHeader(model.info);
-  if (flags.output != "-" && !llvm::sys::fs::is_other(flags.output) &&
+  bool isStream =
+      flags.output == "-" || (llvm::sys::fs::exists(flags.output) &&
+                              !llvm::sys::fs::is_regular_file(flags.output));
+  if (!isStream &&
       (artifact == Artifact::Object || artifact == Artifact::SharedLibrary)) {
     SmallString<128> path(flags.output);
     llvm::sys::path::replace_extension(path, "h");
@@ -78,9 +87,24 @@ static LogicalResult write(Tool &tool, const Flags &flags, Artifact artifact,
   return report(tool.getLocation(), writeFiles(files));
 }
 
+static LogicalResult writeStage(Tool &tool, const Flags &flags, ModuleOp module,
+                                const CompileOptions &options) {
+  if (llvm::none_of(getStages(options.engine), [&](const Stage &stage) {
+        return stage.name == flags.stopAfter;
+      }))
+    return emitError(tool.getLocation())
+           << "this engine has no stage '" << flags.stopAfter << "'";
+  if (failed(runStages(module, options, flags.stopAfter)))
+    return failure();
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  module.print(os, OpPrintingFlags().assumeVerified());
+  return report(tool.getLocation(), writeFiles({{flags.output, text}}));
+}
+
 static LogicalResult compile(Tool &tool, const Flags &flags) {
   std::optional<Artifact> artifact = chooseArtifact(flags);
-  if (!artifact)
+  if (!artifact && flags.stopAfter.empty())
     return emitError(tool.getLocation())
            << "-o must end in .o, .so, .s or .ll, unless --emit says what to "
               "write";
@@ -96,8 +120,10 @@ static LogicalResult compile(Tool &tool, const Flags &flags) {
   CompileOptions options = flags.compile.getOptions();
   options.maxThreads = flags.maxThreads;
   options.name = flags.name.getNumOccurrences() > 0
-                     ? flags.name
+                     ? flags.name.getValue()
                      : makeModelName(llvm::sys::path::stem(flags.output));
+  if (!artifact || !flags.stopAfter.empty())
+    return writeStage(tool, flags, *module, options);
   FailureOr<CompiledModel> model = compileModel(*module, options, *artifact);
   return failed(model) ? failure() : write(tool, flags, *artifact, *model);
 }

@@ -21,7 +21,8 @@ FailureOr<std::vector<HostTensor>> readInputs(ArrayRef<std::string> arguments,
 /// bound from `inputs`, and `options` is left with the shapes that did so.
 OwningOpRef<ModuleOp> loadModelFor(ArrayRef<HostTensor> inputs,
                                    llvm::MemoryBufferRef file,
-                                   MLIRContext *context, ImportOptions &options);
+                                   MLIRContext *context,
+                                   ImportOptions &options);
 
 /// The same data on every call: floats in [-1, 1), quantized values over their
 /// whole range, and zeros for other integers, which may be indices.

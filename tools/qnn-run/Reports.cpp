@@ -38,7 +38,8 @@ void qnn::printSummary(raw_ostream &os, const HostTensor &output) {
   os << makePrintable(info.name) << ": "
      << formatTensorType(info.elementType, info.shape);
   if (info.scale)
-    os << llvm::format(", scale %g, zero point %d", *info.scale, info.zeroPoint);
+    os << llvm::format(", scale %g, zero point %d", *info.scale,
+                       info.zeroPoint);
   os << "\n  [";
   llvm::interleaveComma(llvm::seq(std::min(count, kMaxShown)), os,
                         [&](int64_t i) { printElement(os, output, i); });
@@ -91,10 +92,10 @@ static double getMedian(std::vector<double> values) {
 }
 
 void qnn::printTimes(raw_ostream &os, const Measurements &measurements) {
-  os << formatv("{0:f4} ms per inference (median of {1} runs; best {2:f4} ms)\n",
-                getMedian(measurements.seconds) * 1e3,
-                measurements.seconds.size(),
-                *llvm::min_element(measurements.seconds) * 1e3);
+  os << formatv(
+      "{0:f4} ms per inference (median of {1} runs; best {2:f4} ms)\n",
+      getMedian(measurements.seconds) * 1e3, measurements.seconds.size(),
+      *llvm::min_element(measurements.seconds) * 1e3);
 }
 
 void qnn::printProfile(raw_ostream &os, const Executable &executable,
@@ -104,12 +105,10 @@ void qnn::printProfile(raw_ostream &os, const Executable &executable,
   double total = 0;
   for (const std::vector<double> &runs : measurements.layerCosts)
     total += costs.emplace_back(getMedian(runs));
-  int64_t totalMacs = 0;
+
   size_t width = StringRef("kernel").size();
-  for (const LayerInfo &layer : model.layers) {
-    totalMacs += layer.macs;
+  for (const LayerInfo &layer : model.layers)
     width = std::max(width, layer.kernel.size());
-  }
 
   bool isTime = executable.getCostUnit() == "seconds";
   os << formatv("{0,5} {1,12} {2,6} {3,8}  {4}  tensor\n", "layer",
@@ -130,7 +129,7 @@ void qnn::printProfile(raw_ostream &os, const Executable &executable,
   };
   for (auto [index, layer, cost] : llvm::enumerate(model.layers, costs))
     printRow(Twine(index), layer, cost);
-  printRow("all", {"", "", totalMacs}, total);
+  printRow("all", {"", "", model.countMacs()}, total);
   os << formatv("arena: {0} bytes; constants: {1} bytes\n", model.arenaBytes,
                 model.constantBytes);
 }

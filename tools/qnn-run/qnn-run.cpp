@@ -29,9 +29,9 @@ struct Flags {
       "input", cl::value_desc("[NAME=]FILE"),
       cl::desc("An input as .npy, .pb or .bin, or several as .npz; repeatable"),
       cl::cat(tool.category)};
-  cl::opt<bool> sampleInputs{
-      "sample-inputs", cl::desc("Run on fixed pseudo-random inputs"),
-      cl::cat(tool.category)};
+  cl::opt<bool> sampleInputs{"sample-inputs",
+                             cl::desc("Run on fixed pseudo-random inputs"),
+                             cl::cat(tool.category)};
   cl::opt<bool> quantizeInputs{
       "quantize-inputs", cl::desc("Quantize float data for quantized inputs"),
       cl::cat(tool.category)};
@@ -51,7 +51,8 @@ struct Flags {
       cl::desc("Give a recurrent model its inputs N times, and keep the last "
                "outputs"),
       cl::cat(tool.category)};
-  cl::opt<bool> benchmark{"benchmark", cl::desc("Report the time per inference"),
+  cl::opt<bool> benchmark{"benchmark",
+                          cl::desc("Report the time per inference"),
                           cl::cat(tool.category)};
   cl::opt<bool> profile{"profile", cl::desc("Report the time of each layer"),
                         cl::cat(tool.category)};
@@ -198,7 +199,9 @@ static LogicalResult run(Tool &tool, const Flags &flags) {
     return failure();
   OwningOpRef<ModuleOp> module =
       loadModelFor(*inputs, **file, tool.getContext(), *options);
-  FailureOr<Signature> signature = module ? getSignature(*module) : failure();
+  if (!module)
+    return failure();
+  FailureOr<Signature> signature = getSignature(*module);
   if (failed(signature))
     return failure();
   if (flags.inputs.empty() &&

@@ -9,6 +9,7 @@
 #include "QNN/Support/Files.h"
 #include "Tool.h"
 #include "mlir/Bytecode/BytecodeWriter.h"
+#include "mlir/IR/AsmState.h"
 
 using namespace mlir;
 using namespace mlir::qnn;
@@ -63,6 +64,7 @@ int main(int argc, char **argv) {
   Tool tool(argc, argv);
   Flags flags(tool);
   registerAsmPrinterCLOptions();
-  tool.parseCommandLine("Imports a TFLite or ONNX model into the qnn dialect\n");
+  tool.parseCommandLine(
+      "Imports a TFLite or ONNX model into the qnn dialect\n");
   return failed(translate(tool, flags)) ? 1 : 0;
 }

@@ -32,8 +32,10 @@ struct CompiledModel {
   std::string code;
 };
 
-/// Runs the stages of the options' engine on a module from `loadModel`.
-LogicalResult runStages(ModuleOp module, const CompileOptions &options);
+/// Runs the stages of the options' engine on a module from `loadModel`, up to
+/// the one named `lastStage` if there is one.
+LogicalResult runStages(ModuleOp module, const CompileOptions &options,
+                        StringRef lastStage = {});
 
 /// Lowers `module`, in place, and compiles it.
 FailureOr<CompiledModel> compileModel(ModuleOp module,

@@ -7,6 +7,7 @@
 #ifndef QNN_PIPELINES_PIPELINES_H
 #define QNN_PIPELINES_PIPELINES_H
 
+#include "QNN/Support/Target.h"
 #include "mlir/Pass/PassManager.h"
 
 #include <string>
@@ -39,14 +40,33 @@ struct PipelineOptions {
   bool formTables = true;
   /// Makes the model take a `qnn_profiled_threads`.
   bool profile = false;
+  /// Gives the reason for each op left in float or on a slow path.
+  bool remarks = false;
+  /// Leaves out the graph stage, to check that stage against the interpreter.
+  bool asWritten = false;
+  /// Writes the target's kernels with each dot-product instruction replaced by
+  /// its definition, and compiles them for the host.
+  bool emulateDot = false;
+  /// The options of `qnn-outline-ethos-n`, if that is to run.
+  std::optional<std::string> ethosN;
 };
+
+/// Fails if the options name an unknown target or offload option. The builders
+/// below take only options that pass.
+llvm::Error checkOptions(const PipelineOptions &options);
+
+/// The processor that the machine code is for.
+llvm::Expected<Target> getCodeTarget(const PipelineOptions &options);
 
 /// `qnn-graph-pipeline`: folds QDQ patterns and constants, and puts channels
 /// last. Ops keep their names, so a part may be offloaded after this.
 void buildGraphPipeline(OpPassManager &pm, const PipelineOptions &options);
 
-/// `qnn-math-pipeline`: fixes the bits of float functions. Every engine gives
-/// the results that the interpreter gives after this.
+/// `qnn-offload-pipeline`: outlines the regions that an accelerator accepts.
+void buildOffloadPipeline(OpPassManager &pm, const PipelineOptions &options);
+
+/// `qnn-math-pipeline`: takes outlined regions back, and fixes the bits of
+/// float functions. Every engine gives what the interpreter gives after this.
 void buildMathPipeline(OpPassManager &pm, const PipelineOptions &options);
 
 /// `qnn-lowering-pipeline`: leaves only upstream ops on signless tensors, and

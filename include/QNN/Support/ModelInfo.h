@@ -71,6 +71,9 @@ struct LayerInfo {
 };
 
 struct ModelInfo {
+  /// Of all layers, each counted once even if it is in a loop.
+  int64_t countMacs() const;
+
   /// The prefix of the model's C symbols.
   std::string name;
   Signature signature;

@@ -26,8 +26,8 @@ struct HostTensor {
   bool isRaw = false;
 };
 
-/// Reads a `.npy`, the named arrays of an `.npz`, or an ONNX `TensorProto`, told
-/// by content. A file whose path ends in `.bin` or `.raw` may also be raw.
+/// Reads a `.npy`, the named arrays of an `.npz`, or an ONNX `TensorProto`,
+/// told by content. A file whose path ends in `.bin` or `.raw` may also be raw.
 llvm::Expected<std::vector<HostTensor>> readTensors(llvm::MemoryBufferRef file);
 
 /// The contents of a `.npy` file.

@@ -85,7 +85,8 @@ static FailureOr<Value> createState(func::FuncOp model, BlockArgument argument,
           getElementBytes(type.getElementType()))
     return model.emitError() << "the initial state of argument " << number
                              << " does not have the argument's type";
-  auto tensorType = RankedTensorType::get(type.getShape(), type.getElementType());
+  auto tensorType =
+      RankedTensorType::get(type.getShape(), type.getElementType());
   memref::GlobalOp global = createGlobal(
       symbols, argument.getLoc(), "state." + Twine(number),
       initial->viewAs(tensorType).toAttribute(), kernel_abi::kAlignment);
@@ -148,7 +149,8 @@ static LogicalResult bindBuffers(func::FuncOp model, SymbolTable &symbols) {
     if (!computeInPlace(result, output, symbols))
       memref::CopyOp::create(builder, loc, result, output);
   }
-  copyAtOnce(builder, terminator->getOperands().drop_front(numOutputs), *states);
+  copyAtOnce(builder, terminator->getOperands().drop_front(numOutputs),
+             *states);
 
   terminator->setOperands({});
   model.removeResAttrsAttr();

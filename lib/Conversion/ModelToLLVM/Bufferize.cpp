@@ -31,9 +31,10 @@ static MemRefType getBufferType(Type tensorType) {
 static LogicalResult bufferizeSignature(func::FuncOp model) {
   Block &body = model.front();
   Operation *terminator = body.getTerminator();
-  for (Type type :
-       llvm::concat<const Type>(model.getArgumentTypes(), model.getResultTypes()))
-    if (!isa<RankedTensorType>(type) || !cast<ShapedType>(type).hasStaticShape())
+  for (Type type : llvm::concat<const Type>(model.getArgumentTypes(),
+                                            model.getResultTypes()))
+    if (!isa<RankedTensorType>(type) ||
+        !cast<ShapedType>(type).hasStaticShape())
       return model.emitError("a model takes and returns tensors of static "
                              "shape, not ")
              << type;

@@ -38,8 +38,8 @@ static LogicalResult fixBuffers(Operation *op, const Channel &channel) {
                            "is not known at compile time");
     positions.push_back(position);
     buffers.push_back(allocateLike(builder, op->getLoc(), value));
-    casts.push_back(
-        builder.createOrFold<memref::CastOp>(op->getLoc(), type, buffers.back()));
+    casts.push_back(builder.createOrFold<memref::CastOp>(op->getLoc(), type,
+                                                         buffers.back()));
     for (ValueRange receiver : channel.receivers)
       receiver[position].replaceAllUsesWith(casts.back());
   }

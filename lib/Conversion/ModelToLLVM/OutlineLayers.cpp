@@ -115,11 +115,11 @@ private:
   func::FuncOp intern(func::FuncOp function) {
     llvm::hash_code hash = hash_value(function.getFunctionType());
     function.getBody().walk([&](Operation *op) {
-      hash = llvm::hash_combine(
-          hash, OperationEquivalence::computeHash(
-                    op, OperationEquivalence::ignoreHashValue,
-                    OperationEquivalence::ignoreHashValue,
-                    OperationEquivalence::IgnoreLocations));
+      hash = llvm::hash_combine(hash,
+                                OperationEquivalence::computeHash(
+                                    op, OperationEquivalence::ignoreHashValue,
+                                    OperationEquivalence::ignoreHashValue,
+                                    OperationEquivalence::IgnoreLocations));
     });
     for (auto &entry : llvm::make_range(functions.equal_range(hash))) {
       if (OperationEquivalence::isRegionEquivalentTo(

@@ -110,10 +110,10 @@ struct PackConstantsPass
     IRRewriter rewriter(&getContext());
     for (auto [use, offset] : packed) {
       rewriter.setInsertionPoint(use);
-      Value bytes = memref::GetGlobalOp::create(rewriter, use.getLoc(),
-                                                all.getType(), all.getSymName());
-      rewriter.replaceOp(
-          use, createView(rewriter, use.getLoc(), use.getType(), bytes, offset));
+      Value bytes = memref::GetGlobalOp::create(
+          rewriter, use.getLoc(), all.getType(), all.getSymName());
+      rewriter.replaceOp(use, createView(rewriter, use.getLoc(), use.getType(),
+                                         bytes, offset));
     }
     module->setAttr(kConstantBytesAttr,
                     rewriter.getI64IntegerAttr(all.getType().getNumElements()));

@@ -67,7 +67,8 @@ static Span getLife(memref::AllocOp alloc, const OpSpans &spans) {
   Span life;
   forEachAccess(alloc, [&](OpOperand &use) {
     Operation *user = alloc->getBlock()->findAncestorOpInBlock(*use.getOwner());
-    Span span = !user || mayKeepPointer(use.getOwner()) ? always : spans.at(user);
+    Span span =
+        !user || mayKeepPointer(use.getOwner()) ? always : spans.at(user);
     life = {std::min(life.first, span.first), std::max(life.last, span.last)};
   });
   return life.first <= life.last ? life : spans.at(alloc);
@@ -80,12 +81,14 @@ static FailureOr<int64_t> getPaddedBytes(memref::AllocOp alloc,
     return alloc.emitError("the size of this buffer is not known at compile "
                            "time: ")
            << type;
-  uint64_t bytes = llvm::PowerOf2Ceil(layout.getTypeSize(type.getElementType()));
+  uint64_t bytes =
+      llvm::PowerOf2Ceil(layout.getTypeSize(type.getElementType()));
   for (int64_t size : type.getShape())
     bytes = llvm::SaturatingMultiply<uint64_t>(bytes, size);
   if (bytes > kMaxBufferBytes)
-    return alloc.emitError() << "a buffer of type " << type << " is larger than "
-                             << (kMaxBufferBytes >> 30) << " GiB";
+    return alloc.emitError()
+           << "a buffer of type " << type << " is larger than "
+           << (kMaxBufferBytes >> 30) << " GiB";
   return static_cast<int64_t>(llvm::alignTo(bytes, kernel_abi::kAlignment));
 }
 
@@ -164,13 +167,14 @@ static void moveIntoArena(func::FuncOp model, MutableArrayRef<Buffer> buffers,
     if (auto initial = buffer.alloc->getAttrOfType<FlatSymbolRefAttr>(
             QNNDialect::kStateAttr)) {
       Value from = memref::GetGlobalOp::create(initBuilder, loc, type, initial);
-      Value to = createView(initBuilder, loc, type, init.getArgument(0), offset);
+      Value to =
+          createView(initBuilder, loc, type, init.getArgument(0), offset);
       memref::CopyOp::create(initBuilder, loc, from, to);
     }
     rewriter.setInsertionPoint(buffer.alloc);
-    rewriter.replaceOp(buffer.alloc, createView(rewriter, loc, type,
-                                                model.getArguments().back(),
-                                                offset));
+    rewriter.replaceOp(
+        buffer.alloc,
+        createView(rewriter, loc, type, model.getArguments().back(), offset));
   }
   func::ReturnOp::create(initBuilder, model.getLoc());
 }

@@ -36,8 +36,8 @@ static LogicalResult expandReshape(tensor::ReshapeOp op,
   auto flat = to.clone(SmallVector<int64_t>(flatRank, to.getNumElements()));
   auto getGroups = [&](RankedTensorType type) {
     return SmallVector<ReassociationIndices>(
-        flatRank, ReassociationIndices(llvm::to_vector(
-                      llvm::seq<int64_t>(type.getRank()))));
+        flatRank, ReassociationIndices(
+                      llvm::to_vector(llvm::seq<int64_t>(type.getRank()))));
   };
   Value value = op.getSource();
   if (from != flat)
@@ -78,8 +78,8 @@ static Value createFilled(OpBuilder &builder, Location loc,
 static Value createStored(OpBuilder &builder, Location loc,
                           SymbolTable &symbols, const Twine &name,
                           ElementsAttr elements) {
-  auto bytes = elements.getNumElements() *
-               getElementBytes(elements.getElementType());
+  auto bytes =
+      elements.getNumElements() * getElementBytes(elements.getElementType());
   auto alignment = static_cast<int64_t>(llvm::PowerOf2Ceil(bytes));
   memref::GlobalOp global =
       createGlobal(symbols, loc, name, elements,

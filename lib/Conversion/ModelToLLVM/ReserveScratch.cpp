@@ -21,8 +21,8 @@ using namespace mlir::qnn;
 
 /// The scratch of a call that runs all `tasks`; null for any other call.
 static memref::AllocOp matchScratch(func::CallOp call, int64_t tasks) {
-  ValueRange last = call.getOperands().take_back(
-      std::min<size_t>(call.getNumOperands(), 3));
+  ValueRange last =
+      call.getOperands().take_back(std::min<size_t>(call.getNumOperands(), 3));
   APInt end;
   if (last.size() != 3 || !matchPattern(last[1], m_Zero()) ||
       !matchPattern(last[2], m_ConstantInt(&end)) || end != tasks ||

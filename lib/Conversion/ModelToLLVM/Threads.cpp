@@ -40,7 +40,8 @@ Value qnn::loadThreadsField(ImplicitLocOpBuilder &builder, Value threads,
         getFieldAddress(builder, plain, threads, {0, index}));
   index -= static_cast<int32_t>(ThreadsField::NumThreads);
   return LLVM::LoadOp::create(
-      builder, pointer, getFieldAddress(builder, profiled, threads, {0, index}));
+      builder, pointer,
+      getFieldAddress(builder, profiled, threads, {0, index}));
 }
 
 void qnn::callIndirect(ImplicitLocOpBuilder &builder, Value pointer,
@@ -93,8 +94,9 @@ static LLVM::LLVMFuncOp createTask(LLVM::LLVMFuncOp kernel,
 
   auto slice = LLVM::LLVMArrayType::get(
       builder.getI8Type(), getIntAttribute(kernel, kSliceBytesAttr));
-  arguments.back() = LLVM::GEPOp::create(builder, getPointerType(builder), slice,
-                                         arguments.back(), ValueRange(thread));
+  arguments.back() =
+      LLVM::GEPOp::create(builder, getPointerType(builder), slice,
+                          arguments.back(), ValueRange(thread));
   Value next = LLVM::AddOp::create(builder, thread, constant(builder, 1));
   for (Value index : {thread, next}) {
     Value whole = LLVM::MulOp::create(builder, index, share);
@@ -111,8 +113,8 @@ static Value divideTasks(ImplicitLocOpBuilder &builder, int64_t tasks,
                          Value count, int64_t slices) {
   Value share = constant(builder, tasks / 2);
   for (int64_t candidate = 3; candidate <= slices; ++candidate) {
-    Value matches = LLVM::ICmpOp::create(builder, LLVM::ICmpPredicate::eq, count,
-                                         constant(builder, candidate));
+    Value matches = LLVM::ICmpOp::create(builder, LLVM::ICmpPredicate::eq,
+                                         count, constant(builder, candidate));
     share = LLVM::SelectOp::create(builder, matches,
                                    constant(builder, tasks / candidate), share);
   }
@@ -146,7 +148,8 @@ LLVM::LLVMFuncOp qnn::createDispatcher(LLVM::LLVMFuncOp kernel,
   LLVM::CondBrOp::create(builder, isNull, alone, countThreads);
 
   builder.setInsertionPointToStart(countThreads);
-  Value available = loadThreadsField(builder, threads, ThreadsField::NumThreads);
+  Value available =
+      loadThreadsField(builder, threads, ThreadsField::NumThreads);
   Value count =
       LLVM::SMinOp::create(builder, available, constant(builder, slices));
   Value isSeveral = LLVM::ICmpOp::create(builder, LLVM::ICmpPredicate::sgt,

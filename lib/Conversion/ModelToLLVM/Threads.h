@@ -29,7 +29,8 @@ void callIndirect(ImplicitLocOpBuilder &builder, Value pointer,
 
 /// Adds a function that runs all tasks of `kernel`. It takes the kernel's
 /// buffers and scratch, then a `qnn_threads` pointer that may be null.
-LLVM::LLVMFuncOp createDispatcher(LLVM::LLVMFuncOp kernel, SymbolTable &symbols);
+LLVM::LLVMFuncOp createDispatcher(LLVM::LLVMFuncOp kernel,
+                                  SymbolTable &symbols);
 
 } // namespace mlir::qnn
 

@@ -79,7 +79,8 @@ static Value *fuseMultiplyAdd(IRBuilderBase &builder, IntrinsicInst &call) {
       builder.CreateFAdd(productError, builder.CreateFSub(addend, addendPart));
 
   Value *bits = builder.CreateBitCast(sum, bitsType);
-  Value *signs = builder.CreateXor(bits, builder.CreateBitCast(error, bitsType));
+  Value *signs =
+      builder.CreateXor(bits, builder.CreateBitCast(error, bitsType));
   Value *truncated = builder.CreateSub(bits, builder.CreateLShr(signs, 63));
   Value *odd = builder.CreateOr(truncated, 1);
   Value *isInexact = builder.CreateFCmpONE(error, ConstantFP::getZero(wide));
@@ -142,10 +143,11 @@ static Value *takeRemainder(IRBuilderBase &builder, Value *x, Value *y) {
     return result;
   }
   StringRef name = type->isFloatTy() ? "qnn.fmodf" : "qnn.fmod";
-  auto *function = cast<Function>(builder.GetInsertBlock()
-                                      ->getModule()
-                                      ->getOrInsertFunction(name, type, type, type)
-                                      .getCallee());
+  auto *function =
+      cast<Function>(builder.GetInsertBlock()
+                         ->getModule()
+                         ->getOrInsertFunction(name, type, type, type)
+                         .getCallee());
   if (function->empty()) {
     function->setLinkage(GlobalValue::InternalLinkage);
     defineRemainder(*function);
@@ -194,8 +196,9 @@ void mlir::qnn::inlineFloatLibrary(Module &module,
   for (Function &function : module) {
     const TargetLowering &lowering =
         *machine.getSubtargetImpl(function)->getTargetLowering();
-    for (Instruction &instruction : make_early_inc_range(instructions(function))) {
-      if (Value *replacement = expand(instruction, lowering)) {
+    for (Instruction &instruction :
+         make_early_inc_range(instructions(function))) {
+      if (auto *replacement = expand(instruction, lowering)) {
         instruction.replaceAllUsesWith(replacement);
         instruction.eraseFromParent();
       }

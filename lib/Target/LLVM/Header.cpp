@@ -42,6 +42,7 @@ typedef struct {{
 #define {1}_ARENA_SIZE {2}u
 #define {1}_ARENA_ALIGNMENT 128
 #define {1}_MAX_THREADS {3}
+#define {1}_MULTIPLY_ACCUMULATES {4}
 
 size_t {0}_arena_size(void);
 
@@ -110,8 +111,9 @@ static void describeTensors(raw_ostream &os, StringRef model, StringRef role,
 
 std::string qnn::generateHeader(const ModelInfo &model) {
   std::string capitals = StringRef(model.name).upper();
-  std::string header = formatv(kOpening.data(), model.name, capitals,
-                               model.arenaBytes, model.maxThreads);
+  std::string header =
+      formatv(kOpening.data(), model.name, capitals, model.arenaBytes,
+              model.maxThreads, model.countMacs());
   raw_string_ostream os(header);
   describeTensors(os, capitals, "INPUT", model.signature.inputs);
   describeTensors(os, capitals, "OUTPUT", model.signature.outputs);

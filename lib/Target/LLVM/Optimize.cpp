@@ -42,7 +42,7 @@ void qnn::optimize(Module &module, TargetMachine &machine) {
   LoopAnalysisManager loops;
   FunctionAnalysisManager functions;
   CGSCCAnalysisManager components;
-  ModuleAnalysisManager modules;
+  llvm::ModuleAnalysisManager modules;
   functions.registerPass([&] { return TargetLibraryAnalysis(library); });
   builder.registerModuleAnalyses(modules);
   builder.registerCGSCCAnalyses(components);
@@ -57,11 +57,11 @@ void qnn::optimize(Module &module, TargetMachine &machine) {
       continue;
     cleanUp.run(function, functions);
     functions.clear(function, function.getName());
-    function.addFnAttr(Attribute::NoInline);
-    function.addFnAttr(Attribute::OptimizeNone);
+    function.addFnAttr(llvm::Attribute::NoInline);
+    function.addFnAttr(llvm::Attribute::OptimizeNone);
   }
   builder.buildPerModuleDefaultPipeline(OptimizationLevel::O2)
       .run(module, modules);
   for (Function &function : module)
-    function.removeFnAttr(Attribute::OptimizeNone);
+    function.removeFnAttr(llvm::Attribute::OptimizeNone);
 }
