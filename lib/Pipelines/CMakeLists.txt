@@ -1,4 +1,5 @@
 qnn_add_library(QNNPipelines LINK
+  QNNChecks
   QNNDialect
   QNNEthosN
   QNNGraphTransforms

@@ -13,6 +13,7 @@
 #include "QNN/Conversion/QuantToQNN/Passes.h"
 #include "QNN/Conversion/TosaToQNN/Passes.h"
 #include "QNN/Dialect/QNN/IR/QNN.h"
+#include "QNN/Dialect/QNN/Transforms/Checks/Passes.h"
 #include "QNN/Dialect/QNN/Transforms/Expansion/Passes.h"
 #include "QNN/Dialect/QNN/Transforms/Fusion/Passes.h"
 #include "QNN/Dialect/QNN/Transforms/Graph/Passes.h"
@@ -32,6 +33,7 @@ void qnn::registerAllQNNDialects(DialectRegistry &registry) {
 
 void qnn::registerAllQNNPasses() {
   registerQNNEthosNPasses();
+  registerQNNChecksPasses();
   registerQNNGraphPasses();
   registerQNNOffloadPasses();
   registerQNNExpansionPasses();

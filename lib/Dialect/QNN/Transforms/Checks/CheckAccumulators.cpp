@@ -1,0 +1,185 @@
+//===- CheckAccumulators.cpp - Warnings of overflow -----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "QNN/Dialect/QNN/Transforms/Checks/Passes.h"
+
+#include "QNN/Dialect/QNN/IR/QNN.h"
+#include "QNN/Dialect/QNN/IR/TensorData.h"
+#include "QNN/Dialect/QNN/IR/TensorUtils.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::qnn {
+#define GEN_PASS_DEF_CHECKACCUMULATORSPASS
+#include "QNN/Dialect/QNN/Transforms/Checks/Passes.h.inc"
+} // namespace mlir::qnn
+
+using namespace mlir;
+using namespace mlir::qnn;
+
+namespace {
+struct Interval {
+  int64_t least = 0;
+  int64_t greatest = 0;
+
+  int64_t getMagnitude() const { return std::max(-least, greatest); }
+};
+
+/// Weights with the same channel and variant are added into one accumulator.
+struct Destination {
+  int64_t channel;
+  int64_t variant;
+};
+
+/// How a contraction sums its weights.
+struct Summation {
+  int64_t channelAxis;
+  int64_t channels;
+  std::function<Destination(int64_t weightIndex)> getDestination;
+};
+
+/// Reads one coordinate of a row-major index.
+struct Coordinate {
+  Coordinate(ArrayRef<int64_t> shape, size_t axis)
+      : size(shape[axis]),
+        stride(ShapedType::getNumElements(shape.drop_front(axis + 1))) {}
+
+  int64_t operator()(int64_t index) const { return index / stride % size; }
+
+  int64_t size;
+  int64_t stride;
+};
+} // namespace
+
+static Summation getSummation(Conv2DOp op, ArrayRef<int64_t> weights) {
+  Coordinate filter(weights, op.getKernelLayout().find('O'));
+  return {static_cast<int64_t>(op.getLayout().find('C')), filter.size,
+          [=](int64_t i) { return Destination{filter(i), 0}; }};
+}
+
+static Summation getSummation(Conv2DTransposeOp op, ArrayRef<int64_t> weights) {
+  auto get = [&](char name) {
+    return Coordinate(weights, op.getKernelLayout().find(name));
+  };
+  int64_t groups = op.getGroups();
+  ArrayRef<int64_t> strides = op.getStrides();
+  ArrayRef<int64_t> dilations = op.getDilations();
+  // Two taps meet in one result only if they are a whole number of strides
+  // apart.
+  return {static_cast<int64_t>(op.getLayout().find('C')),
+          get('O').size * groups,
+          [=, filter = get('O'), input = get('I'), y = get('H'),
+           x = get('W')](int64_t i) {
+            int64_t group = input(i) / (input.size / groups);
+            return Destination{group * filter.size + filter(i),
+                               y(i) * dilations[0] % strides[0] * strides[1] +
+                                   x(i) * dilations[1] % strides[1]};
+          }};
+}
+
+static Summation getSummation(DenseOp op, ArrayRef<int64_t> weights) {
+  return {op.getType().getRank() - 1, weights[0],
+          [=](int64_t i) { return Destination{i / weights[1], 0}; }};
+}
+
+static Summation getSummation(BatchMatMulOp op, ArrayRef<int64_t> weights) {
+  int64_t columns = weights.back();
+  int64_t matrixSize = ShapedType::getNumElements(weights.take_back(2));
+  return {op.getType().getRank() - 1, columns,
+          [=](int64_t i) { return Destination{i % columns, i / matrixSize}; }};
+}
+
+/// The values of `x - z`.
+static Interval getCenteredRange(Value tensor, Value zeroPoint) {
+  auto [least, greatest] = getIntegerRange(getElementTypeOrSelf(tensor));
+  if (std::optional<int64_t> z = matchUniformInt(zeroPoint))
+    return {least - *z, greatest - *z};
+  return {least - greatest, greatest - least};
+}
+
+/// For each channel, the sum of the constant biases added to `accumulator`.
+static SmallVector<int64_t> sumBiases(Value accumulator,
+                                      const Summation &summation) {
+  SmallVector<int64_t> sums(summation.channels);
+  while (accumulator.hasOneUse()) {
+    auto add = dyn_cast<BiasAddOp>(*accumulator.user_begin());
+    if (!add || normalizeAxis(add.getAxis(), add.getType().getRank()) !=
+                    summation.channelAxis)
+      break;
+    std::optional<TensorData> bias = matchConstant(add.getBias());
+    if (!bias || (bias->size() != 1 && bias->size() != summation.channels))
+      break;
+    for (int64_t c = 0; c < summation.channels; ++c)
+      sums[c] += bias->getChannelInt(c);
+    accumulator = add;
+  }
+  return sums;
+}
+
+template <typename Op>
+static void check(Op op) {
+  if (!op.getType().getElementType().isInteger(32))
+    return;
+  // The limit keeps the sums below within 64 bits, and a huge splat unexpanded.
+  RankedTensorType weightType = op.getWeights().getType();
+  uint64_t count = 1;
+  for (uint64_t size : weightType.getShape())
+    count = llvm::SaturatingMultiply(count, size);
+  if (count == 0 || count > (1 << 29))
+    return;
+  std::optional<TensorData> weights = matchConstant(op.getWeights());
+  std::optional<TensorData> zeroPoint = matchConstant(op.getWeightZeroPoint());
+  if (!weights || (op.getWeightZeroPoint() && !zeroPoint))
+    return;
+  Summation summation = getSummation(op, weightType.getShape());
+  SmallVector<int64_t> biases = sumBiases(op, summation);
+  Interval input = getCenteredRange(op.getInput(), op.getInputZeroPoint());
+
+  // Most layers are too short to overflow whatever their weights are.
+  int64_t bound =
+      weights->size() / summation.channels * input.getMagnitude() *
+      getCenteredRange(op.getWeights(), op.getWeightZeroPoint()).getMagnitude();
+  if (llvm::all_of(biases, [&](int64_t bias) {
+        return bound + std::abs(bias) <= INT32_MAX;
+      }))
+    return;
+
+  llvm::MapVector<std::pair<int64_t, int64_t>, Interval> sums;
+  for (int64_t i = 0; i < weights->size(); ++i) {
+    auto [channel, variant] = summation.getDestination(i);
+    int64_t w = weights->getInt(i) -
+                (zeroPoint ? zeroPoint->getChannelInt(channel) : 0);
+    Interval &sum = sums[{channel, variant}];
+    sum.least += std::min(w * input.least, w * input.greatest);
+    sum.greatest += std::max(w * input.least, w * input.greatest);
+  }
+  for (const auto &[destination, sum] : sums) {
+    for (int64_t end : {sum.least, sum.greatest}) {
+      int64_t value = end + biases[destination.first];
+      if (llvm::isInt<32>(value))
+        continue;
+      emitWarning(op.getLoc())
+          << "the i32 accumulator of " << op->getName() << " can overflow: "
+          << "channel " << destination.first << " can reach " << value;
+      return;
+    }
+  }
+}
+
+namespace {
+struct CheckAccumulators
+    : qnn::impl::CheckAccumulatorsPassBase<CheckAccumulators> {
+  void runOnOperation() override {
+    getOperation()->walk([](Operation *op) {
+      TypeSwitch<Operation *>(op)
+          .Case<Conv2DOp, Conv2DTransposeOp, DenseOp, BatchMatMulOp>(
+              [](auto contraction) { check(contraction); });
+    });
+    markAllAnalysesPreserved();
+  }
+};
+} // namespace
