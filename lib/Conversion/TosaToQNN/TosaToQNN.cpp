@@ -32,7 +32,7 @@ static StringRef findTypeObstacle(Type type) {
     return "a tensor has no rank";
   auto integer = dyn_cast<IntegerType>(getElementTypeOrSelf(type));
   if (!integer)
-    return "it has quantized types; run --tosa-strip-quant-types first";
+    return "it has quantized types; run --convert-quant-to-qnn first";
   if (!llvm::is_contained({4, 8, 16, 32}, integer.getWidth()) ||
       integer.isSigned() || integer.isUnsignedInteger(32))
     return "qnn has no such integer type (48 bits, for one)";

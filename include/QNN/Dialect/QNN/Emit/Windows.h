@@ -28,7 +28,8 @@ Value changeLayout(TensorBuilder &builder, Value tensor, StringRef from,
 /// How many windows fit along an axis of `paddedSize` elements.
 inline Scalar countWindows(Scalar paddedSize, Scalar taps, int64_t stride,
                            int64_t dilation) {
-  return (paddedSize - (taps - 1) * dilation + (stride - 1)) / stride;
+  return (paddedSize - (taps.to(kIndex) - 1) * dilation + (stride - 1)) /
+         stride;
 }
 
 /// Whether an optional zero point is known to be 0.
