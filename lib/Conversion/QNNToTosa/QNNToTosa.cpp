@@ -173,10 +173,11 @@ static StringRef convert(Operation *op,
   Block::iterator end = std::next(op->getIterator());
   if (failed(rewriteOps(op, patterns)))
     return "its conversion does not finish";
+  // The last op says most: those before it may only compute its parameters.
   StringRef vague;
-  for (Operation &created : llvm::make_range(
-           previous ? std::next(previous->getIterator()) : block->begin(),
-           end)) {
+  Block::iterator begin =
+      previous ? std::next(previous->getIterator()) : block->begin();
+  for (Operation &created : llvm::reverse(llvm::make_range(begin, end))) {
     if (isa<tosa::TosaDialect>(created.getDialect()) ||
         isa<tensor::BitcastOp>(created))
       continue;

@@ -137,15 +137,16 @@ void addLowering(RewritePatternSet &patterns, Lower lower) {
 LogicalResult rewriteOps(ArrayRef<Operation *> ops,
                          const FrozenRewritePatternSet &patterns);
 
-/// The same for the ops of `Dialects` under `root`.
-template <typename... Dialects>
-LogicalResult rewriteOpsOf(Operation *root, RewritePatternSet patterns) {
+/// The same for the ops of one dialect under `root`.
+template <typename OpDialect>
+LogicalResult rewriteOpsOf(Operation *root,
+                           const FrozenRewritePatternSet &patterns) {
   SmallVector<Operation *> ops;
   root->walk([&](Operation *op) {
-    if (op != root && isa_and_present<Dialects...>(op->getDialect()))
+    if (op != root && isa_and_present<OpDialect>(op->getDialect()))
       ops.push_back(op);
   });
-  return rewriteOps(ops, std::move(patterns));
+  return rewriteOps(ops, patterns);
 }
 
 } // namespace mlir::qnn

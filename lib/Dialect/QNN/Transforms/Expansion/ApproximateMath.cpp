@@ -112,8 +112,10 @@ struct ApproximateMathPass
   void runOnOperation() override {
     RewritePatternSet patterns(&getContext());
     populateApproximateMathPatterns(patterns);
-    if (failed(rewriteOpsOf<QNNDialect, math::MathDialect>(
-            getOperation(), std::move(patterns))))
+    FrozenRewritePatternSet frozen(std::move(patterns));
+    // The first step puts math ops inside new regions, for the second to find.
+    if (failed(rewriteOpsOf<QNNDialect>(getOperation(), frozen)) ||
+        failed(rewriteOpsOf<math::MathDialect>(getOperation(), frozen)))
       signalPassFailure();
   }
 };
