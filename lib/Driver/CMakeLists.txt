@@ -1,4 +1,5 @@
-qnn_add_library(QNNDriver LINK QNNInterpreter QNNPipelines QNNTargetLLVM)
+qnn_add_library(QNNDriver LINK QNNInterpreter QNNPipelines QNNTargetLLVM
+  QNNTargetQemu)
 find_package(Threads REQUIRED)
 target_link_libraries(QNNDriver PRIVATE Threads::Threads)
 

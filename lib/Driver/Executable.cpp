@@ -7,8 +7,10 @@
 #include "QNN/Driver/Executable.h"
 
 #include "QNN/Driver/Diagnostics.h"
+#include "QNN/Driver/EmulatedExecutable.h"
 #include "QNN/Driver/Load.h"
 #include "QNN/Target/LLVM/JIT.h"
+#include "QNN/Target/Qemu/Emulator.h"
 
 using namespace mlir;
 using namespace mlir::qnn;
@@ -31,10 +33,14 @@ qnn::createExecutable(OwningOpRef<ModuleOp> module,
                                        std::move(*signature));
   }
 
-  if (failed(report(nowhere, checkHostCanRun(*target))))
+  bool isEmulated = needsEmulator(*target);
+  if (failed(report(nowhere, isEmulated ? findEmulator(*target).takeError()
+                                        : checkHostCanRun(*target))))
     return nullptr;
   FailureOr<CompiledModel> model = compileModel(*module, options);
   if (failed(model))
     return nullptr;
+  if (isEmulated)
+    return createEmulatedExecutable(*model, options, module->getLoc());
   return createJITExecutable(*model, options, module->getLoc());
 }

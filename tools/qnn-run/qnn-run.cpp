@@ -54,8 +54,10 @@ struct Flags {
   cl::opt<bool> benchmark{"benchmark",
                           cl::desc("Report the time per inference"),
                           cl::cat(tool.category)};
-  cl::opt<bool> profile{"profile", cl::desc("Report the time of each layer"),
-                        cl::cat(tool.category)};
+  cl::opt<bool> profile{
+      "profile",
+      cl::desc("Report the time of each layer, or under qemu what it executes"),
+      cl::cat(tool.category)};
   cl::opt<unsigned> runs{
       "runs", cl::value_desc("N"),
       cl::desc("How many inferences to time (default: a second's worth)"),
@@ -151,6 +153,12 @@ static LogicalResult dumpLayers(Tool &tool, const Flags &flags,
 static LogicalResult runAndReport(Tool &tool, const Flags &flags,
                                   const Invocation &invocation,
                                   raw_ostream &os) {
+  const Executable &executable = *invocation.executable;
+  bool isTimed = executable.getCostUnit() == "seconds";
+  if (flags.benchmark && !isTimed)
+    return emitError(tool.getLocation())
+           << "an emulated target cannot be timed; --profile counts its "
+           << executable.getCostUnit();
   if (failed(invocation.run(flags.steps)))
     return failure();
   bool isMeasured = flags.benchmark || flags.profile;
@@ -168,12 +176,15 @@ static LogicalResult runAndReport(Tool &tool, const Flags &flags,
   if (!isMeasured)
     return success();
 
-  FailureOr<Measurements> measurements = measure(
-      *invocation.executable, flags.runs, [&] { return invocation.run(); });
+  // Counts are exact, so those of the run above will do.
+  FailureOr<Measurements> measurements =
+      isTimed
+          ? measure(executable, flags.runs, [&] { return invocation.run(); })
+          : measure(executable, 1, [] { return success(); });
   if (failed(measurements))
     return failure();
   if (flags.profile)
-    printProfile(os, *invocation.executable, *measurements);
+    printProfile(os, executable, *measurements);
   if (flags.benchmark)
     printTimes(os, *measurements);
   return success();

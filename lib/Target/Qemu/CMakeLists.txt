@@ -1,0 +1,1 @@
+qnn_add_library(QNNTargetQemu LINK QNNTargetLLVM)

@@ -1,0 +1,38 @@
+//===- Harness.h - The program around a model -----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef QNN_LIB_TARGET_QEMU_HARNESS_H
+#define QNN_LIB_TARGET_QEMU_HARNESS_H
+
+#include "Guest.h"
+
+#include "QNN/Support/ModelInfo.h"
+
+namespace mlir::qnn::qemu {
+
+/// Where things lie in the harness's one block of memory. The harness reads the
+/// block from standard input, runs one inference and writes the block to
+/// standard output.
+struct MemoryLayout {
+  explicit MemoryLayout(const ModelInfo &info);
+
+  /// A byte that is not zero if the arena has to be initialized.
+  static constexpr size_t kIsFresh = 0;
+  llvm::SmallVector<size_t> inputs, outputs;
+  size_t arena = 0;
+  size_t size = 0;
+};
+
+/// Links `object` into a static Linux program that needs no C library. With
+/// `marksLayers`, it makes the counter's system call between layers.
+llvm::Expected<std::string> linkHarness(llvm::StringRef object,
+                                        const ModelInfo &info,
+                                        const Target &target,
+                                        const Guest &guest, bool marksLayers);
+
+} // namespace mlir::qnn::qemu
+
+#endif // QNN_LIB_TARGET_QEMU_HARNESS_H

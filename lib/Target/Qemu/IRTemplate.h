@@ -1,0 +1,24 @@
+//===- IRTemplate.h - Objects from LLVM IR text ---------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef QNN_LIB_TARGET_QEMU_IRTEMPLATE_H
+#define QNN_LIB_TARGET_QEMU_IRTEMPLATE_H
+
+#include "QNN/Support/Target.h"
+#include "llvm/ADT/StringMap.h"
+
+namespace mlir::qnn::qemu {
+
+/// Compiles LLVM IR in which each `$NAME` stands for `values[NAME]`. Names are
+/// capital letters and `_`. Loads, stores and globals must state alignments.
+llvm::Expected<std::string>
+compileTemplate(llvm::StringRef text,
+                const llvm::StringMap<std::string> &values,
+                const Target &target);
+
+} // namespace mlir::qnn::qemu
+
+#endif // QNN_LIB_TARGET_QEMU_IRTEMPLATE_H
