@@ -10,6 +10,7 @@
 #include "QNN/Conversion/QNNToLinalg/Passes.h"
 #include "QNN/Conversion/QNNToVector/Passes.h"
 #include "QNN/Conversion/QuantToQNN/Passes.h"
+#include "QNN/Dialect/QNN/Transforms/Checks/Passes.h"
 #include "QNN/Dialect/QNN/Transforms/Expansion/Passes.h"
 #include "QNN/Dialect/QNN/Transforms/Fusion/Passes.h"
 #include "QNN/Dialect/QNN/Transforms/Graph/Passes.h"
@@ -63,6 +64,7 @@ void qnn::buildGraphPipeline(OpPassManager &pm,
   pm.addPass(createFoldConstantsPass());
   pm.addPass(createNormalizeLayoutPass());
   addCleanUp(pm);
+  pm.addPass(createCheckAccumulatorsPass());
 }
 
 void qnn::buildOffloadPipeline(OpPassManager &pm,

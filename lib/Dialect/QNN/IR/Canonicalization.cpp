@@ -11,6 +11,7 @@
 
 using namespace mlir;
 using namespace mlir::qnn;
+using namespace mlir::qnn::checks;
 
 //===----------------------------------------------------------------------===//
 // Zero points and padding

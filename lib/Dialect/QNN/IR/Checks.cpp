@@ -10,24 +10,25 @@
 
 using namespace mlir;
 using namespace mlir::qnn;
+using namespace mlir::qnn::checks;
 
-std::string qnn::formatShape(ShapeRef shape) {
+std::string checks::formatShape(ShapeRef shape) {
   auto formatSize = [](int64_t size) {
     return ShapedType::isDynamic(size) ? "?" : std::to_string(size);
   };
   return "[" + llvm::join(llvm::map_to_vector(shape, formatSize), ", ") + "]";
 }
 
-LogicalResult qnn::checkAxis(int64_t axis, int64_t rank,
-                             EmitErrorFn emitError) {
+LogicalResult checks::checkAxis(int64_t axis, int64_t rank,
+                                EmitErrorFn emitError) {
   if (axis < -rank || axis >= rank)
     return emitError() << "axis " << axis << " is out of range for rank "
                        << rank;
   return success();
 }
 
-LogicalResult qnn::checkSizes(StringRef name, ArrayRef<int64_t> values,
-                              int64_t least, EmitErrorFn emitError) {
+LogicalResult checks::checkSizes(StringRef name, ArrayRef<int64_t> values,
+                                 int64_t least, EmitErrorFn emitError) {
   for (int64_t value : values)
     if (value < least || value > kMaxSize)
       return emitError() << name << " must be from " << least << " to "
@@ -35,8 +36,8 @@ LogicalResult qnn::checkSizes(StringRef name, ArrayRef<int64_t> values,
   return success();
 }
 
-LogicalResult qnn::checkPerTensor(ArrayRef<ParameterShape> parameters,
-                                  EmitErrorFn emitError) {
+LogicalResult checks::checkPerTensor(ArrayRef<ParameterShape> parameters,
+                                     EmitErrorFn emitError) {
   for (const auto &[name, shape] : parameters)
     if (!shape.empty())
       return emitError() << name << " must have rank 0, but has shape "
@@ -44,8 +45,8 @@ LogicalResult qnn::checkPerTensor(ArrayRef<ParameterShape> parameters,
   return success();
 }
 
-LogicalResult qnn::checkPerChannel(const ParameterShape &parameter,
-                                   int64_t channels, EmitErrorFn emitError) {
+LogicalResult checks::checkPerChannel(const ParameterShape &parameter,
+                                      int64_t channels, EmitErrorFn emitError) {
   ShapeRef shape = parameter.shape;
   if (shape.empty() || (shape.size() == 1 &&
                         (shape[0] == 1 || areCompatible(shape[0], channels))))
@@ -55,9 +56,9 @@ LogicalResult qnn::checkPerChannel(const ParameterShape &parameter,
                      << formatShape(shape);
 }
 
-LogicalResult qnn::checkAlongAxis(ArrayRef<ParameterShape> parameters,
-                                  ShapeRef input, int64_t axis,
-                                  EmitErrorFn emitError) {
+LogicalResult checks::checkAlongAxis(ArrayRef<ParameterShape> parameters,
+                                     ShapeRef input, int64_t axis,
+                                     EmitErrorFn emitError) {
   auto rank = static_cast<int64_t>(input.size());
   for (const ParameterShape &parameter : parameters) {
     if (parameter.shape.empty())
@@ -70,8 +71,8 @@ LogicalResult qnn::checkAlongAxis(ArrayRef<ParameterShape> parameters,
   return success();
 }
 
-LogicalResult qnn::checkImage(ShapeRef input, StringRef layout,
-                              EmitErrorFn emitError) {
+LogicalResult checks::checkImage(ShapeRef input, StringRef layout,
+                                 EmitErrorFn emitError) {
   if (layout != "NHWC" && layout != "NCHW")
     return emitError() << "layout must be NHWC or NCHW, but is '" << layout
                        << "'";
@@ -110,8 +111,8 @@ FailureOr<Shape> Window::slideOver(ShapeRef input, StringRef layout,
   return result;
 }
 
-LogicalResult qnn::verifyScale(Operation *op, StringRef name, Value scale,
-                               ScaleRange range) {
+LogicalResult checks::verifyScale(Operation *op, StringRef name, Value scale,
+                                  ScaleRange range) {
   std::optional<TensorData> data = matchStoredElements(scale);
   if (!data)
     return success();
@@ -127,8 +128,8 @@ LogicalResult qnn::verifyScale(Operation *op, StringRef name, Value scale,
   return success();
 }
 
-LogicalResult qnn::verifyRange(Operation *op, const Twine &name, Value value,
-                               std::pair<int64_t, int64_t> range) {
+LogicalResult checks::verifyRange(Operation *op, const Twine &name, Value value,
+                                  std::pair<int64_t, int64_t> range) {
   std::optional<TensorData> data = matchStoredElements(value);
   for (int64_t i = 0; data && i < data->size(); ++i)
     if (data->getInt(i) < range.first || data->getInt(i) > range.second)
@@ -138,9 +139,9 @@ LogicalResult qnn::verifyRange(Operation *op, const Twine &name, Value value,
   return success();
 }
 
-LogicalResult qnn::verifyQuantization(Operation *op, StringRef role,
-                                      Type tensor, Value scale, Value zeroPoint,
-                                      ScaleRange range) {
+LogicalResult checks::verifyQuantization(Operation *op, StringRef role,
+                                         Type tensor, Value scale,
+                                         Value zeroPoint, ScaleRange range) {
   if (failed(verifyScale(op, (role + " scale").str(), scale, range)))
     return failure();
   return verifyRange(op, role + " zero point", zeroPoint,

@@ -12,7 +12,7 @@
 #include "QNN/Dialect/QNN/IR/TensorUtils.h"
 #include "mlir/IR/TypeUtilities.h"
 
-namespace mlir::qnn {
+namespace mlir::qnn::checks {
 
 using shape_rule::EmitErrorFn;
 using shape_rule::OperandShapes;
@@ -140,6 +140,6 @@ LogicalResult verifyRealUnary(Op op) {
                             op.getOutputZeroPoint());
 }
 
-} // namespace mlir::qnn
+} // namespace mlir::qnn::checks
 
 #endif // QNN_LIB_DIALECT_QNN_IR_CHECKS_H

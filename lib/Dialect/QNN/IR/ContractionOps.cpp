@@ -8,6 +8,7 @@
 
 using namespace mlir;
 using namespace mlir::qnn;
+using namespace mlir::qnn::checks;
 
 template <typename Op>
 static LogicalResult verifyContraction(Op op) {

@@ -10,6 +10,7 @@
 
 using namespace mlir;
 using namespace mlir::qnn;
+using namespace mlir::qnn::checks;
 
 FailureOr<Shape> BiasAddOp::inferShape(GenericAdaptor<OperandShapes> op,
                                        EmitErrorFn emitError) {

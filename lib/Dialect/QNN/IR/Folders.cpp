@@ -10,6 +10,7 @@
 
 using namespace mlir;
 using namespace mlir::qnn;
+using namespace mlir::qnn::checks;
 
 /// `value`, if it can stand for the result of `op`.
 static OpFoldResult forward(Operation *op, Value value) {

@@ -8,6 +8,7 @@
 
 using namespace mlir;
 using namespace mlir::qnn;
+using namespace mlir::qnn::checks;
 
 FailureOr<Shape> RescaleOp::inferShape(GenericAdaptor<OperandShapes> op,
                                        EmitErrorFn emitError) {

@@ -8,6 +8,7 @@
 
 using namespace mlir;
 using namespace mlir::qnn;
+using namespace mlir::qnn::checks;
 
 /// The shape of an op with one scale and one zero point.
 template <typename Adaptor>

@@ -10,6 +10,7 @@
 
 using namespace mlir;
 using namespace mlir::qnn;
+using namespace mlir::qnn::checks;
 
 template <typename Adaptor>
 static FailureOr<Shape> inferPoolShape(Adaptor op, EmitErrorFn emitError) {

@@ -10,6 +10,7 @@
 
 using namespace mlir;
 using namespace mlir::qnn;
+using namespace mlir::qnn::checks;
 
 LogicalResult shape_rule::infer(MLIRContext *context,
                                 std::optional<Location> location,

@@ -13,6 +13,7 @@
 
 using namespace mlir;
 using namespace mlir::qnn;
+using namespace mlir::qnn::checks;
 
 LogicalResult ConstantOp::verify() {
   auto resource = dyn_cast<DenseResourceElementsAttr>(getValue());
