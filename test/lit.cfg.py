@@ -19,5 +19,12 @@ config.environment["PATH"] = os.pathsep.join(
 )
 config.substitutions.append(("%python", sys.executable))
 config.substitutions.append(("%llvm_lib", config.llvm_library_dir))
+config.substitutions.append(("%source_root", config.qnn_source_dir))
+config.substitutions.append(
+    ("%tflite_schema", os.path.join(config.qnn_source_dir, "lib/Target/TFLite/Schema.fbs"))
+)
+for importer, setting in config.importers.items():
+    if setting.upper() in ("1", "ON", "TRUE", "YES"):
+        config.available_features.add(importer)
 if config.ethosn_root:
     config.available_features.add("ethosn-library")

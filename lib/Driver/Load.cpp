@@ -11,6 +11,7 @@
 #include "QNN/InitAll.h"
 #include "QNN/Support/Files.h"
 #include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
@@ -124,6 +125,18 @@ static LogicalResult chooseModelFunction(ModuleOp module, Location loc) {
   return success();
 }
 
+static bool hasQuantizedTensor(ModuleOp module) {
+auto isQuantized = [](Type type) {
+auto element = dyn_cast<IntegerType>(getElementTypeOrSelf(type));
+return element && element.getWidth() > 1 && element.getWidth() <= 16;
+};
+WalkResult result = module.walk([&](Operation *op) {
+bool found = llvm::any_of(op->getResultTypes(), isQuantized) || llvm::any_of(op->getOperandTypes(), isQuantized);
+return found ? WalkResult::interrupt() : WalkResult::advance();
+});
+return result.wasInterrupted();
+}
+
 static OwningOpRef<ModuleOp> import(llvm::MemoryBufferRef file,
                                     MLIRContext *context,
                                     const ImportOptions &options,
@@ -166,6 +179,8 @@ OwningOpRef<ModuleOp> qnn::loadModel(llvm::MemoryBufferRef file,
       failed(chooseModelFunction(*module, loc)))
     return nullptr;
   module.get()->setLoc(loc);
+if (*actual != ModelFormat::MLIR && !options.exposeLayers && !hasQuantizedTensor(*module))
+emitRemark(loc) << "nothing in this model is quantized; it is computed as it is, without integer kernels";
   return module;
 }
 
