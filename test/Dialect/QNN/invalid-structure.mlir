@@ -9,10 +9,10 @@ func.func @no_inputs(%s: tensor<f32>, %z: tensor<i32>) {
 
 // -----
 
-func.func @missing_scale(%x: tensor<2xi8>, %s: tensor<f32>, %z: tensor<i32>) {
+func.func @extra_operand(%x: tensor<2xi8>, %s: tensor<f32>, %z: tensor<i32>) {
   // expected-error @below {{needs at least one input, with a scale and a zero point for each}}
-  %0 = qnn.concatenate %x, %x from([%s], [%z, %z]) to(%s, %z) onnx {axis = 0}
-      : tensor<2xi8>, tensor<2xi8> -> tensor<4xi8>
+  %0 = "qnn.concatenate"(%x, %s, %z, %s, %z, %z) <{axis = 0, convention = #qnn<convention onnx>}>
+      : (tensor<2xi8>, tensor<f32>, tensor<i32>, tensor<f32>, tensor<i32>, tensor<i32>) -> tensor<2xi8>
   return
 }
 
