@@ -67,11 +67,7 @@ def describe_default(record: Record) -> str:
     if record.get("defaultValue"):
         value = re.sub(r'^\w+::|["{}]|(?<=\d)f$', "", record["defaultValue"])
         return f"`{value.lower() if '::' in record['defaultValue'] else value}`"
-    return (
-        "absent"
-        if record.get("isOptional") or "Optional" in record["!superclasses"]
-        else ""
-    )
+    return "absent" if record.get("isOptional") or "Optional" in record["!superclasses"] else ""
 
 
 def describe_op(records: dict[str, Any], op: Record) -> Iterator[str]:
@@ -82,7 +78,8 @@ def describe_op(records: dict[str, Any], op: Record) -> Iterator[str]:
             record = records[reference["def"]]
             role = "attribute" if "Attr" in record["!superclasses"] else "operand"
             role = "result" if field == "results" else role
-            yield f"| `{name}` | {role} | {describe_type(records, record)} | {describe_default(record)} |"
+            cells = f"`{name}`", role, describe_type(records, record), describe_default(record)
+            yield f"| {' | '.join(cells)} |"
     yield ""
     if op["description"]:
         yield textwrap.dedent(op["description"]).strip() + "\n"
@@ -109,9 +106,7 @@ def describe_dialect(records: dict[str, Any]) -> Iterator[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--llvm", type=Path, default=Path("/usr/lib/llvm-22"), help="LLVM's prefix"
-    )
+    parser.add_argument("--llvm", type=Path, default=Path("/usr/lib/llvm-22"), help="LLVM's prefix")
     print("\n".join(describe_dialect(load_records(parser.parse_args().llvm))).rstrip())
 
 

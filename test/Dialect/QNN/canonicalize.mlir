@@ -131,3 +131,13 @@ func.func @dynamic_view(%x: tensor<?x?xi8>, %shape: tensor<2xindex>) -> tensor<?
   %0 = tensor.reshape %x(%shape) : (tensor<?x?xi8>, tensor<2xindex>) -> tensor<?x?xi8>
   return %0 : tensor<?x?xi8>
 }
+
+// Splats are not expanded beyond a limit, whatever size their type has.
+// CHECK-LABEL: @huge_splats
+// CHECK-COUNT-2: qnn.bias_add
+func.func @huge_splats(%x: tensor<2000000000xi64>) -> tensor<2000000000xi64> {
+  %bias = qnn.constant dense<1> : tensor<2000000000xi64>
+  %0 = qnn.bias_add %x, %bias : tensor<2000000000xi64>, tensor<2000000000xi64>
+  %1 = qnn.bias_add %0, %bias : tensor<2000000000xi64>, tensor<2000000000xi64>
+  return %1 : tensor<2000000000xi64>
+}

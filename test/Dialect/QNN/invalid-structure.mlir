@@ -68,6 +68,14 @@ func.func @unknown_size(%x: tensor<1x2x2x1xi8>) {
 
 // -----
 
+func.func @huge_result(%x: tensor<1x2x2x1xi8>) {
+  // expected-error @below {{result sizes must be from 0 to 2147483647, but got 2147483648}}
+  %0 = qnn.resize bilinear asymmetric %x onnx : tensor<1x2x2x1xi8> -> tensor<1x2147483648x2x1xi8>
+  return
+}
+
+// -----
+
 func.func @one_scale(%x: tensor<1x2x2x1xi8>) {
   // expected-error @below {{scales must be two positive, finite factors}}
   %0 = qnn.resize bilinear asymmetric %x onnx {scales = array<f32: 1.0>} : tensor<1x2x2x1xi8> -> tensor<1x2x2x1xi8>

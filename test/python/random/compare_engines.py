@@ -17,9 +17,7 @@ import numpy as np
 from case_builder import Array, Case, Tensor, write_function
 from graphs import generate
 
-BIN_DIR = Path(
-    os.environ.get("QNN_BIN_DIR", Path(__file__).parents[3] / "build" / "bin")
-)
+BIN_DIR = Path(os.environ.get("QNN_BIN_DIR", Path(__file__).parents[3] / "build" / "bin"))
 ENGINES = ("reference", "linalg", "tuned")
 ORACLE = ("--engine=reference", "--as-written")
 SSA_NAME = re.compile(r"%s\d+_\d+")
@@ -56,8 +54,7 @@ def run(cases: Sequence[Case], options: Sequence[str]) -> list[Array]:
             lines = process.stderr.splitlines()
             lines = [line for line in lines if "error" in line][:1] or lines[:3]
             raise RunError(
-                f"exit status {process.returncode}: "
-                + "\n".join(line[:300] for line in lines)
+                f"exit status {process.returncode}: " + "\n".join(line[:300] for line in lines)
             )
         count = sum(len(case.outputs) for case in cases)
         return [np.load(folder / f"output{index}.npy") for index in range(count)]
@@ -71,7 +68,9 @@ def describe_difference(expected: Array, actual: Array) -> str | None:
     if len(wrong) == 0:
         return None
     at = tuple(wrong[0].tolist())
-    return f"{len(wrong)} of {expected.size} differ; at {at} got {actual[at]}, expected {expected[at]}"
+    return (
+        f"{len(wrong)} of {expected.size} differ; at {at} got {actual[at]}, expected {expected[at]}"
+    )
 
 
 def find_faults(
@@ -83,10 +82,7 @@ def find_faults(
     except RunError as error:
         half = len(cases) // 2
         faults = [
-            f
-            for part in (cases[:half], cases[half:])
-            if half
-            for f in find_faults(part, options)
+            f for part in (cases[:half], cases[half:]) if half for f in find_faults(part, options)
         ]
         yield from faults or [(cases[0], f"in a batch of {len(cases)}, {error}")]
         return
@@ -106,9 +102,7 @@ def keep_only(case: Case, output: Tensor) -> Case:
         if names[0] in needed:
             needed.update(names)
             part.lines.insert(0, line)
-    part.inputs = [
-        (tensor, data) for tensor, data in case.inputs if tensor.name in needed
-    ]
+    part.inputs = [(tensor, data) for tensor, data in case.inputs if tensor.name in needed]
     return part
 
 
@@ -138,9 +132,7 @@ def compare(
                 part, part_fault = shrink(case, options, fault)
                 if keep:
                     save([part], keep / str(case.seed))
-                text = re.sub(
-                    r"dense<([^>]{48})[^>]+>", r"dense<\1...>", write_function([part])
-                )
+                text = re.sub(r"dense<([^>]{48})[^>]+>", r"dense<\1...>", write_function([part]))
                 yield f"seed {case.seed}, {' '.join(options)}: {part_fault}\n{text}"
 
 
@@ -149,17 +141,11 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=0, help="the first case's seed")
     parser.add_argument("--count", type=int, default=200, help="the number of cases")
     parser.add_argument("--batch", type=int, default=50, help="cases in one function")
-    parser.add_argument(
-        "--engine", action="append", choices=ENGINES, help="default: all"
-    )
+    parser.add_argument("--engine", action="append", choices=ENGINES, help="default: all")
     parser.add_argument("--target", action="append", help="default: host")
     parser.add_argument("--threads", type=int, default=1)
-    parser.add_argument(
-        "--max-faults", type=int, default=10, help="stop after this many"
-    )
-    parser.add_argument(
-        "--keep", type=Path, help="save each faulty case in a folder under this"
-    )
+    parser.add_argument("--max-faults", type=int, default=10, help="stop after this many")
+    parser.add_argument("--keep", type=Path, help="save each faulty case in a folder under this")
     arguments = parser.parse_args()
 
     engines = arguments.engine or ENGINES

@@ -121,7 +121,9 @@ def expect(kind, convention, x, sx, zx, sy, zy):
         scaled = real * (1 / sy) if convention == "tflite" else real / sy
         steps = np.rint(scaled) if convention == "onnx" else round_away(scaled)
     limits = np.iinfo(x.dtype)
-    return np.clip(np.nan_to_num(steps, nan=-1e9, posinf=1e9, neginf=-1e9) + zy, limits.min, limits.max)
+    return np.clip(
+        np.nan_to_num(steps, nan=-1e9, posinf=1e9, neginf=-1e9) + zy, limits.min, limits.max
+    )
 
 
 @pytest.mark.parametrize("engine", ENGINES)

@@ -55,5 +55,7 @@ LogicalResult shape_rule::verify(Operation *op) {
     return op->emitOpError() << "result must have shape "
                              << formatShape(inferred.front().getDims())
                              << ", but has shape " << formatShape(declared);
-  return success();
+  Shape staticSizes(llvm::make_filter_range(declared, ShapedType::isStatic));
+  return checkSizes("result sizes", staticSizes, 0,
+                    [&] { return op->emitOpError(); });
 }

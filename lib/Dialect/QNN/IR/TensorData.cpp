@@ -17,6 +17,9 @@ using namespace mlir::qnn;
 /// Above this, a constant is a resource: not hashed, and printed out of line.
 static constexpr size_t kMaxInlineBytes = 16384;
 
+/// A splat above this is not expanded: a few bytes of IR can name any size.
+static constexpr uint64_t kMaxSplatBytes = uint64_t{1} << 31;
+
 static unsigned getBitWidth(Type type) {
   return type.isIndex() ? 64 : type.getIntOrFloatBitWidth();
 }
@@ -88,7 +91,10 @@ std::optional<TensorData> TensorData::fromAttribute(Attribute attribute) {
     return TensorData(type, blob->getData().data(), nullptr);
   }
   auto dense = dyn_cast<DenseIntOrFPElementsAttr>(attribute);
-  if (!dense)
+  uint64_t bytes = elementBytes;
+  for (uint64_t size : type.getShape())
+    bytes = llvm::SaturatingMultiply(bytes, size);
+  if (!dense || (dense.isSplat() && bytes > kMaxSplatBytes))
     return std::nullopt;
   if (type.getElementType().isInteger(1)) {
     TensorData result = zeros(type);
@@ -108,6 +114,13 @@ ElementsAttr TensorData::toAttribute() const {
   if (getElementType().isInteger(1)) {
     SmallVector<bool> bits(getBytes().begin(), getBytes().end());
     return DenseElementsAttr::get(type, ArrayRef<bool>(bits));
+  }
+  if (getBytes().size() <= kMaxInlineBytes && getBitWidth(getElementType()) < 8) {
+    // An attribute's spare bits are zero, even for a negative element.
+    SmallVector<char> bytes(getBytes());
+    for (char &byte : bytes)
+      byte = static_cast<char>(byte & llvm::maxUIntN(64 - unusedBits));
+    return DenseElementsAttr::getFromRawBuffer(type, bytes);
   }
   if (getBytes().size() <= kMaxInlineBytes)
     return DenseElementsAttr::getFromRawBuffer(type, getBytes());
