@@ -115,7 +115,8 @@ ElementsAttr TensorData::toAttribute() const {
     SmallVector<bool> bits(getBytes().begin(), getBytes().end());
     return DenseElementsAttr::get(type, ArrayRef<bool>(bits));
   }
-  if (getBytes().size() <= kMaxInlineBytes && getBitWidth(getElementType()) < 8) {
+  if (getBytes().size() <= kMaxInlineBytes &&
+      getBitWidth(getElementType()) < 8) {
     // An attribute's spare bits are zero, even for a negative element.
     SmallVector<char> bytes(getBytes());
     for (char &byte : bytes)
