@@ -4,10 +4,24 @@ import numpy as np
 from programs import Free, limits
 
 STORAGE = ("i8", "ui8", "i8", "ui8", "i16", "ui16")
-KINDS = (
-    "abs clip elu erf exp gelu gelu_tanh hardsigmoid hardswish leaky_relu log rsqrt sigmoid silu "
-    "sqrt tanh"
-).split()
+KINDS = [
+    "abs",
+    "clip",
+    "elu",
+    "erf",
+    "exp",
+    "gelu",
+    "gelu_tanh",
+    "hardsigmoid",
+    "hardswish",
+    "leaky_relu",
+    "log",
+    "rsqrt",
+    "sigmoid",
+    "silu",
+    "sqrt",
+    "tanh",
+]
 
 
 def array(values):
