@@ -23,6 +23,15 @@ std::optional<int64_t> qnn::countElements(ArrayRef<int64_t> shape) {
   return llvm::is_contained(shape, 0) ? 0 : count;
 }
 
+std::string qnn::formatShape(ArrayRef<int64_t> shape) {
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  stream << '[';
+  llvm::interleaveComma(shape, stream);
+  stream << ']';
+  return text;
+}
+
 LogicalResult qnn::checkFileSize(Location loc, uint64_t bytes) {
   if (bytes <= kMaxFileBytes)
     return success();
