@@ -100,6 +100,7 @@ double Planner::estimateTile(int64_t rows, int64_t vectors) const {
                  real(vectors * ceilDiv(plan.dot.stepBits, 32));
   double step = std::max({real(rows * vectors) * plan.dot.cycles,
                           loads / machine.loadsPerCycle, plan.dot.latency});
+  step += real(rows) * plan.dot.rowCycles;
   // Loads and loop control are not quite free beside the dots.
   step += 0.1 * loads + 0.5;
   int64_t blockBytes = getBlockBytes(vectors);

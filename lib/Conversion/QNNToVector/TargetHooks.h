@@ -55,6 +55,8 @@ struct Dot {
   int64_t stepBits = 32;
   /// A tile's rows are a multiple of this.
   int64_t rows = 1;
+  /// The cycles that a step spends on each row beside its dots and its load.
+  double rowCycles = 0;
 
   int64_t getDepth() const {
     return stepBits / activation.getIntOrFloatBitWidth();

@@ -30,7 +30,7 @@ struct Guest {
   llvm::StringRef cpu;
   SystemCalls calls;
   /// How many bytes the harness's `memcpy` and `memset` move at once.
-  int copyBytes = 16;
+  int copyBytes = 32;
   llvm::StringRef countUnit = "instructions";
   bool trapsOnMisalignedScalars = false;
 };

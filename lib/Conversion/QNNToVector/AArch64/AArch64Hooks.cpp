@@ -123,12 +123,14 @@ Dot AArch64Hooks::getMatrixDot(Type input, int64_t rows) const {
     dot.stepBits = 16;
   } else if (dot.name == kDotProduct && hasMatrixMultiply && rows > 1) {
     dot.name = kMatrixMultiply;
-    dot.temporaries = 2;
     dot.stepBits = 64;
     dot.rows = 2;
+    dot.rowCycles = 0.25;
   }
   // Each of these can take one operand from a part of a register.
   dot.stepsPerLoad = kRegisterBits / dot.stepBits;
+  // LLVM starts a step's loads early, and would spill a tile that just fits.
+  dot.temporaries = 2;
   return dot;
 }
 
