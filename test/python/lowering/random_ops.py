@@ -143,10 +143,9 @@ def binary(case, convention):
 def activation(case, convention, kind=None):
     kind = kind or case.pick(*KINDS)
     elements = (case.pick(*STORAGE), case.pick(*STORAGE)) if convention else ("f32", "f32")
-    if case.runtime and convention in ("tflite", "litert"):
-        # These need constant parameters.
-        if elements == ("i16", "i16") or kind == "rsqrt":
-            elements = ("ui16", elements[1])
+    needs_table = elements == ("i16", "i16") or kind == "rsqrt"
+    if case.runtime and convention in ("tflite", "litert") and needs_table:
+        elements = ("ui16", elements[1])
     shape = (Free(256),)
     x = (
         case.data(shape, elements[0], np.arange(256) + limits(elements[0])[0])

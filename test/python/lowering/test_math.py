@@ -31,6 +31,8 @@ FUNCTIONS = {
     "exp": (np.exp, 1.1),
     "expm1": (np.expm1, 0.501),
     "log": (np.log, 1.1),
+    "log1p": (np.log1p, 0.501),
+    "atan": (np.arctan, 0.501),
     "tanh": (np.tanh, 2),
     "erf": (np.vectorize(math.erf), 2),
     "erfc": (np.vectorize(math.erfc), 0.501),

@@ -88,6 +88,23 @@ def test_float_functions(approximation, tmp_path):
         np.testing.assert_allclose(got, wanted.ravel(), rtol=2**-21, atol=absolute, err_msg=kind)
 
 
+@pytest.mark.parametrize("taps", [7, 127, 128, 129])
+def test_every_sum_of_a_window(taps, tmp_path):
+    """TFLite's average divides by a reciprocal up to 128 taps."""
+    sums = np.arange(255 * taps + 1)
+    rows = (sums[:, None] + np.arange(taps)) // taps
+    source, result = f"tensor<1x{len(sums)}x{taps}x1xui8>", f"tensor<1x{len(sums)}x1x1xui8>"
+    text = f"""func.func @main(%x: {source}) -> {result} {{
+      %s = qnn.constant dense<1.0> : tensor<f32>
+      %z = qnn.constant dense<0> : tensor<i32>
+      %y = qnn.avg_pool %x from(%s, %z) to(%s, %z) tflite {{window = array<i64: 1, {taps}>}}
+          : {source} -> {result}
+      return %y : {result}
+    }}"""
+    (averages,) = qnn_run(text, tmp_path, "linalg", [rows.astype(np.uint8)[None, :, :, None]])
+    np.testing.assert_array_equal(averages.ravel(), (sums + taps // 2) // taps)
+
+
 def test_emulated_fma(tmp_path):
     cases = make_cases(ops.binary, ("onnx",), 4) + make_cases(ops.concatenate, ("tflite",), 4)
     check(cases, tmp_path, "--convert-qnn-to-linalg", "--qnn-emulate-fma")

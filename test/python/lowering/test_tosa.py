@@ -167,9 +167,7 @@ def narrow_unary(case, name, shape, attributes, result):
 def tflite_average(case):
     window = ops.Window(case)
     attributes = f"window = {ops.array(window.taps)}, {window.attributes()}"
-    # The integer division of a window's sum, which padding would turn into one of floats.
-    if not any(window.padding):
-        narrow_unary(case, "avg_pool", window.shape(3), attributes, window.result(3))
+    narrow_unary(case, "avg_pool", window.shape(3), attributes, window.result(3))
     narrow_unary(case, "mean", (2, 5, 3, 4), f"axes = {ops.array([1, 2])}", (2, 1, 1, 4))
 
 

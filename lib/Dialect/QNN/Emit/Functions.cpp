@@ -116,6 +116,28 @@ static Scalar expM1(Scalar x) {
   return copySign(result, x);
 }
 
+/// ln(1 + x) of an f64 that holds an f32, so that the sum is exact unless tiny.
+static Scalar log1pF64(Scalar x) {
+  Scalar near = x * evaluatePolynomial(x, {1, -1.0 / 2, 1.0 / 3});
+  Scalar far = logarithm(x + 1);
+  return select(absolute(x) < 0x1p-20, near, far);
+}
+
+static Scalar atanF64(Scalar x) {
+  // The tangent of the angle's distance from 0, pi / 4 or pi / 2.
+  Scalar size = absolute(x);
+  Scalar isLow = size < llvm::numbers::sqrt2 - 1;
+  Scalar isHigh = size > llvm::numbers::sqrt2 + 1;
+  Scalar rest =
+      select(isLow, size, select(isHigh, -1 / size, (size - 1) / (size + 1)));
+  Scalar quarter = Scalar(llvm::numbers::pi / 4).to(kF64);
+  Scalar base = select(isLow, 0, select(isHigh, quarter * 2, quarter));
+  SmallVector<double> series;
+  for (int k = 0; k < 18; ++k)
+    series.push_back(1.0 / (2 * k + 1));
+  return copySign(base + rest * evaluatePolynomial(-(rest * rest), series), x);
+}
+
 static Scalar tanhF64(Scalar x) {
   Scalar grown = expM1(minimum(absolute(x), 20) * 2);
   return copySign(grown / (grown + 2), x);
@@ -189,6 +211,10 @@ Scalar qnn::computeAccurately(Function function, Scalar x) {
     return expM1(wide).to(kF32);
   case Function::Log:
     return logarithm(wide).to(kF32);
+  case Function::Log1p:
+    return log1pF64(wide).to(kF32);
+  case Function::Atan:
+    return atanF64(wide).to(kF32);
   case Function::Tanh:
     return tanhF64(wide).to(kF32);
   case Function::Erf:

@@ -11,7 +11,18 @@
 
 namespace mlir::qnn {
 
-enum class Function : uint8_t { Exp, ExpM1, Log, Tanh, Erf, Erfc, Sin, Cos };
+enum class Function : uint8_t {
+  Exp,
+  ExpM1,
+  Log,
+  Log1p,
+  Tanh,
+  Erf,
+  Erfc,
+  Sin,
+  Cos,
+  Atan
+};
 
 /// `function` of an f32, within two units in the last place. `Exp`, `Log`,
 /// `Tanh` and `Erf`, which networks spend time in, compute in f32.

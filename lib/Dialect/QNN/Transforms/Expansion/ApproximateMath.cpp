@@ -66,6 +66,8 @@ void qnn::populateApproximateMathPatterns(RewritePatternSet &patterns) {
   addFunction<math::ExpOp>(patterns, Function::Exp);
   addFunction<math::ExpM1Op>(patterns, Function::ExpM1);
   addFunction<math::LogOp>(patterns, Function::Log);
+  addFunction<math::Log1pOp>(patterns, Function::Log1p);
+  addFunction<math::AtanOp>(patterns, Function::Atan);
   addFunction<math::TanhOp>(patterns, Function::Tanh);
   addFunction<math::ErfOp>(patterns, Function::Erf);
   addFunction<math::ErfcOp>(patterns, Function::Erfc);

@@ -106,8 +106,6 @@ static Value sumWindows(TensorBuilder &builder, AvgPoolOp op, Value input) {
 static Value countTaps(TensorBuilder &builder, AvgPoolOp op, Value sum,
                        int64_t axis) {
   int64_t taps = op.getWindow()[axis];
-  if (op.getPadding() == op.getCountedPadding())
-    return builder.toTensor(Scalar(taps).to(kI32));
   int64_t dimension = findHeight(op.getLayout()) + axis;
   int64_t dilation = op.getDilations()[axis];
   Scalar size = builder.getSize(op.getInput(), dimension);
@@ -123,35 +121,50 @@ static Value countTaps(TensorBuilder &builder, AvgPoolOp op, Value sum,
       });
 }
 
-/// Applies `formula` to each window's sum, its divisor and `parameters`.
-static Value mapWindows(TensorBuilder &builder, AvgPoolOp op, Value sum,
-                        ValueRange parameters, Formula formula) {
+/// The divisor of each window, along the height and the width.
+static ElementwiseInput getDivisors(TensorBuilder &builder, AvgPoolOp op,
+                                    Value sum) {
   int64_t height = findHeight(op.getLayout());
-  SmallVector<ElementwiseInput> inputs{
-      sum,
-      {countTaps(builder, op, sum, 0), height},
-      {countTaps(builder, op, sum, 1), height + 1}};
-  llvm::append_range(inputs, parameters);
-  return builder.map(getElementType(sum), inputs, [&](Scalars x) {
-    SmallVector<Scalar> arguments{x[0], maximum(x[1] * x[2], 1)};
-    llvm::append_range(arguments, x.drop_front(3));
-    return formula(arguments);
-  });
+  if (op.getPadding() == op.getCountedPadding())
+    return {builder.toTensor(
+                Scalar(op.getWindow()[0] * op.getWindow()[1]).to(kI32)),
+            height};
+  Value rows = countTaps(builder, op, sum, 0);
+  Value columns = builder.split(countTaps(builder, op, sum, 1), 0, 1);
+  Value divisors =
+      builder.map(builder.getI32Type(), {columns, {rows, 0}},
+                  [](Scalars x) { return maximum(x[0] * x[1], 1); });
+  return {builder.foldIfConstant(divisors, {rows, columns}), height};
+}
+
+static Value divideWindows(TensorBuilder &builder, AvgPoolOp op, Value input) {
+  Value sum = sumWindows(builder, op, input);
+  return builder.map(getElementType(sum), {sum, getDivisors(builder, op, sum)},
+                     [](Scalars x) { return x[0] / x[1].to(x[0].getType()); });
 }
 
 static Value averageTFLite(TensorBuilder &builder, AvgPoolOp op) {
   Type type = op.getType().getElementType();
-  // Below 2^24 a truncated f32 quotient is exact, and unlike an integer
-  // division by a variable it has vector instructions.
-  int64_t mostTaps = int64_t{1} << (23 - type.getIntOrFloatBitWidth());
-  bool fitsFloat = op.getWindow()[0] <= mostTaps / op.getWindow()[1];
+  Type i32 = builder.getI32Type();
   Value sum = sumWindows(builder, op, op.getInput());
-  Value average = mapWindows(builder, op, sum, {}, [&](Scalars x) {
-    Scalar half = x[1] >> 1;
-    Scalar nudged = x[0] + select(x[0] < 0, -half, half);
-    ScalarType lane = fitsFloat && !x[1].isConstant() ? kF32 : kI32;
-    nudged = nudged.to(lane);
-    return nudged / x[1].to(lane);
+  ElementwiseInput divisors = getDivisors(builder, op, sum);
+  // No target divides vectors. A reciprocal of 22 bits is exact for n taps of
+  // 8 bits, because its error, under 256 n / 2^22, is at most 1 / n.
+  constexpr int bits = 22;
+  bool usesReciprocal =
+      type.isInteger(8) && op.getWindow()[0] * op.getWindow()[1] <= 128;
+  ElementwiseInput factors = divisors;
+  if (usesReciprocal)
+    factors.value = builder.foldIfConstant(
+        builder.map(i32, {divisors.value},
+                    [](Scalars n) { return (1 << bits) / n[0] + 1; }),
+        divisors.value);
+  Value average = builder.map(i32, {sum, divisors, factors}, [&](Scalars x) {
+    Scalar nudged = absolute(x[0]);
+    nudged = nudged + (x[1] >> 1);
+    Scalar size = usesReciprocal ? (nudged * x[2]) >> bits : nudged / x[2];
+    Scalar isNegative = x[0] < 0;
+    return select(isNegative, -size, size);
   });
   return narrow(builder, average, {type});
 }
@@ -163,9 +176,8 @@ static Value averageTVM(TensorBuilder &builder, AvgPoolOp op) {
   Value aligned =
       rescale(builder, getRounding(*op.getConvention()), getSource(op), ratio,
               {builder.getI32Type(), destination.zeroPoint});
-  Value average = mapWindows(builder, op, sumWindows(builder, op, aligned), {},
-                             [](Scalars x) { return x[0] / x[1]; });
-  return narrow(builder, average, {destination.type});
+  return narrow(builder, divideWindows(builder, op, aligned),
+                {destination.type});
 }
 
 /// Whether the window is the whole image, which ONNX averages as it does a
@@ -199,11 +211,12 @@ static Value averageONNX(TensorBuilder &builder, AvgPoolOp op) {
   Value reals = builder.map(
       builder.getF32Type(), {source.tensor, source.zeroPoint, source.scale},
       [](Scalars x) { return dequantize(x[0], x[1], x[2]); });
-  Value steps =
-      mapWindows(builder, op, sumWindows(builder, op, reals),
-                 {destination.scale, destination.zeroPoint}, [](Scalars x) {
-                   return x[0] / x[1].to(kF32) / x[2] + x[3].to(kF32);
-                 });
+  Value sum = sumWindows(builder, op, reals);
+  Value steps = builder.map(
+      builder.getF32Type(),
+      {sum, getDivisors(builder, op, sum), destination.scale,
+       destination.zeroPoint},
+      [](Scalars x) { return x[0] / x[1].to(kF32) / x[2] + x[3].to(kF32); });
   Value local = narrow(builder, steps, {destination.type});
   if (global.is(0))
     return local;
@@ -214,8 +227,7 @@ static Value averageONNX(TensorBuilder &builder, AvgPoolOp op) {
 static Value expandAvgPool(TensorBuilder &builder, AvgPoolOp op) {
   std::optional<Convention> convention = op.getConvention();
   if (!convention)
-    return mapWindows(builder, op, sumWindows(builder, op, op.getInput()), {},
-                      [](Scalars x) { return x[0] / x[1].to(kF32); });
+    return divideWindows(builder, op, op.getInput());
   if (convention == Convention::ONNX)
     return averageONNX(builder, op);
   return isTVM(*convention) ? averageTVM(builder, op)

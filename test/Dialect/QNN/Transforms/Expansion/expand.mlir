@@ -95,8 +95,8 @@ func.func @mean_of_image(%x: tensor<1x2x3x4xi8>) -> tensor<1x1x1x4xi8> {
 
 // CHECK-LABEL: @padded_average
 // CHECK: qnn.sum_pool
-// CHECK: qnn.constant dense<[2, 3, 2]>
-// CHECK: qnn.constant dense<[2, 3, 3, 2]>
+// CHECK: qnn.constant dense<{{\[\[}}4, 6, 6, 4], [6, 9, 9, 6], [4, 6, 6, 4]]>
+// CHECK-NOT: arith.div
 // CHECK: qnn.narrow
 func.func @padded_average(%x: tensor<1x3x4x2xi8>, %s: tensor<f32>, %z: tensor<i32>) -> tensor<1x3x4x2xi8> {
   %y = qnn.avg_pool %x from(%s, %z) to(%s, %z) tflite
