@@ -6,10 +6,12 @@
 
 #include "Epilogue.h"
 
+#include "ScalarBody.h"
+
 #include "QNN/Dialect/QNN/IR/TensorUtils.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
-#include "mlir/IR/IRMapping.h"
+
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -178,40 +180,13 @@ Value Epilogue::get(MutableOperandRange optional) {
 }
 
 Value Epilogue::emitGeneric(linalg::GenericOp op) {
-  int64_t lanes = countLanes(chunk);
-  IRMapping mapping;
-  for (OpOperand *input : op.getDpsInputOperands())
-    mapping.map(op.getMatchingBlockArgument(input), get(*input));
-  auto getVector = [&](Value scalar) {
-    if (Value vector = mapping.lookupOrNull(scalar))
-      return vector;
-    return b.splat(b.clone(*scalar.getDefiningOp())->getResult(0), lanes);
-  };
-
-  for (Operation &scalar : op.getBody()->without_terminator()) {
-    if (isa<arith::ConstantOp>(scalar))
-      continue;
-    SmallVector<Value> inputs =
-        llvm::map_to_vector(scalar.getOperands(), getVector);
-    if (isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp,
-            arith::FloorDivSIOp, arith::CeilDivSIOp, arith::CeilDivUIOp>(
-            scalar) &&
-        !scalar.getOperand(1).getDefiningOp<arith::ConstantOp>()) {
-      // A garbage divisor could trap.
-      SmallVector<bool> isValid;
-      for (const Segment &segment : chunk)
-        for (int64_t i = 0; i < segment.lanes; ++i)
-          isValid.push_back(i < segment.valid);
-      Value mask = b.emit<arith::ConstantOp>(b.getBoolVectorAttr(isValid));
-      inputs[1] = b.select(mask, inputs[1], b.like(inputs[1], 1));
-    }
-    Operation *vectorized = b.clone(scalar);
-    vectorized->setOperands(inputs);
-    for (Value result : vectorized->getResults())
-      result.setType(VectorType::get(lanes, result.getType()));
-    mapping.map(scalar.getResults(), vectorized->getResults());
-  }
-  return getVector(op.getBody()->getTerminator()->getOperand(0));
+  SmallVector<bool> isValid;
+  for (const Segment &segment : chunk)
+    for (int64_t i = 0; i < segment.lanes; ++i)
+      isValid.push_back(i < segment.valid);
+  SmallVector<Value> inputs = llvm::map_to_vector(
+      op.getDpsInputOperands(), [&](OpOperand *input) { return get(*input); });
+  return emitBodyOnVectors(b, op, inputs, isValid).front();
 }
 
 Value Epilogue::emitClamp(ClampOp op) {

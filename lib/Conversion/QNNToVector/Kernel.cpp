@@ -34,15 +34,15 @@ static MemRefType getBufferType(Type tensorType) {
   return MemRefType::get(type.getShape(), type.getElementType());
 }
 
-Kernel::Kernel(Operation *op, const TargetHooks &hooks)
-    : op(op), hooks(hooks), builder(op->getLoc(), op->getContext()) {
+Kernel::Kernel(OpResult result, const TargetHooks &hooks)
+    : replaced(result), op(result.getOwner()), hooks(hooks),
+      builder(op->getLoc(), op->getContext()) {
   // The sizes of the constants and the scratch are set at the end.
   Type bytes = MemRefType::get(ShapedType::kDynamic, builder.getI8Type());
   function = func::FuncOp::create(
       op->getLoc(), "kernel",
-      builder.getFunctionType({bytes, getBufferType(op->getResultTypes()[0]),
-                               bytes, builder.getI32Type(),
-                               builder.getI32Type()},
+      builder.getFunctionType({bytes, getBufferType(replaced.getType()), bytes,
+                               builder.getI32Type(), builder.getI32Type()},
                               {}));
   function->setPrivate();
   Block *entry = function->addEntryBlock();
@@ -118,7 +118,7 @@ Value Kernel::createCall(func::FuncOp callee) {
         /*read_only=*/true);
   }
 
-  auto resultType = cast<RankedTensorType>(op->getResultTypes()[0]);
+  auto resultType = cast<RankedTensorType>(replaced.getType());
   Value result = builder.emit<memref::AllocOp>(getBufferType(resultType));
   operands.push_back(result);
   operands.push_back(builder.emit<memref::AllocOp>(
@@ -152,7 +152,6 @@ void Kernel::finish(KernelLibrary &library, const KernelSummary &summary) {
   setCount(kernel_abi::kTasksAttr, taskCount);
   setCount(kernel_abi::kCostAttr, static_cast<int64_t>(summary.cycles));
 
-  op->getResult(0).replaceAllUsesWith(
-      createCall(library.insert(std::move(function))));
+  replaced.replaceAllUsesWith(createCall(library.insert(std::move(function))));
   op->erase();
 }

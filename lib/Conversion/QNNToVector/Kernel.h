@@ -40,8 +40,8 @@ struct KernelSummary {
 /// follows KernelABI.h.
 class Kernel {
 public:
-  /// Starts a kernel that will replace `op`.
-  Kernel(Operation *op, const TargetHooks &hooks);
+  /// Starts a kernel that will replace the op of `result`, its only used one.
+  Kernel(OpResult result, const TargetHooks &hooks);
 
   VectorBuilder &getBuilder() { return builder; }
   /// Builds in front of the call, to prepare an input.
@@ -75,6 +75,7 @@ private:
   Array flatten(Value memref);
   Value createCall(func::FuncOp callee);
 
+  OpResult replaced;
   Operation *op;
   const TargetHooks &hooks;
   VectorBuilder builder;

@@ -38,6 +38,8 @@ private:
   /// A tile's first pixel, counted from the band's.
   struct Tile {
     Index y, x;
+    /// Its place among the band's tiles.
+    Index number;
   };
   /// A block's first output channel, and its place in the packed weights.
   struct Block {
@@ -128,7 +130,8 @@ void MatrixKernel::forEachTile(function_ref<void(const Tile &)> body) {
   b.loop(0, ceilDiv(plan.y.band, plan.y.tile), 1, [&](const Index &row) {
     Index y = b.placePiece(row, plan.y.tile, plan.y.band);
     b.loop(0, ceilDiv(plan.x.band, plan.x.tile), 1, [&](const Index &column) {
-      body({y, b.placePiece(column, plan.x.tile, plan.x.band)});
+      body({y, b.placePiece(column, plan.x.tile, plan.x.band),
+            row * ceilDiv(plan.x.band, plan.x.tile) + column});
     });
   });
 }
@@ -189,10 +192,16 @@ Values MatrixKernel::multiply(Values accumulators, const Tile &tile,
   auto multiplyRow = [&](const Index &row, Values sums) {
     return b.loop(0, plan.runs, 1, sums, [&](const Index &run, Values next) {
       Index firstStep = (row * plan.runs + run) * plan.runSteps;
-      return multiplyRun(
-          kernel, plan.dot, std::move(next), getOperands(weights),
-          window + row * plan.y.tapStride + run * plan.x.tapStride,
-          firstWeight + firstStep * stepSize, plan.runSteps);
+      TileOperands operands = getOperands(weights);
+      operands.prefetchStep =
+          weights.start == packed.weights.start ? plan.prefetchStep : 0;
+      operands.prefetchStart =
+          firstWeight + plan.getSteps() * stepSize +
+          (tile.number * plan.getSteps() + firstStep) * plan.prefetchStep;
+      return multiplyRun(kernel, plan.dot, std::move(next), operands,
+                         window + row * plan.y.tapStride +
+                             run * plan.x.tapStride,
+                         firstWeight + firstStep * stepSize, plan.runSteps);
     });
   };
   const TargetHooks &hooks = kernel.getHooks();

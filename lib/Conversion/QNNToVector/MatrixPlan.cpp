@@ -24,7 +24,19 @@ static constexpr double kLastCacheBytesPerCycle = 6;
 /// Up to this many pixels, the weights' traffic outweighs their extension.
 static constexpr int64_t kMostPixelsForNarrowWeights = 16;
 
+/// Weights are prefetched where each is used for at most this many pixels, and
+/// there are enough of them to have left the cache since the last inference.
+static constexpr int64_t kMostPixelsForPrefetch = 1024;
+static constexpr int64_t kFewestBytesForPrefetch = 32 << 10;
+static constexpr int64_t kCacheLineBytes = 64;
+
 static double real(int64_t value) { return static_cast<double>(value); }
+
+int64_t MatrixPlan::getBandTiles() const {
+  if (isWinograd)
+    return ceilDiv(ceilDiv(y.band, 2) * ceilDiv(x.band, 2), getTileRows());
+  return ceilDiv(y.band, y.tile) * ceilDiv(x.band, x.tile);
+}
 
 namespace {
 class Planner {
@@ -42,6 +54,7 @@ private:
   void planReduction();
   void chooseTile();
   void chooseBand();
+  void planPrefetch();
   /// The pixels along an axis, and the multiplications, of one accumulator.
   int64_t getPatchSize() const { return plan.isWinograd ? 2 : 1; }
   int64_t getPoints() const { return plan.isWinograd ? 16 : 1; }
@@ -177,12 +190,9 @@ void Planner::setBand(int64_t rows, int64_t columns) {
 double Planner::estimateBands() const {
   int64_t bands = c.getBatches() * c.groups * ceilDiv(c.y.output, plan.y.band) *
                   ceilDiv(c.x.output, plan.x.band);
-  int64_t tiles = plan.isWinograd
-                      ? ceilDiv(getBandPatches(), plan.getTileRows())
-                      : ceilDiv(plan.y.band, plan.y.tile) *
-                            ceilDiv(plan.x.band, plan.x.tile);
-  double block =
-      real(tiles) * estimateTile(plan.getTileRows(), plan.vectors) + 30;
+  double block = real(plan.getBandTiles()) *
+                     estimateTile(plan.getTileRows(), plan.vectors) +
+                 30;
   int64_t blockBytes = getBlockBytes(plan.vectors);
   if (blockBytes * plan.blocks > kSecondCacheBytes)
     block += real(blockBytes) / kLastCacheBytesPerCycle;
@@ -223,10 +233,21 @@ void Planner::chooseBand() {
   setBand(best.first, best.second);
 }
 
+void Planner::planPrefetch() {
+  int64_t step = ceilDiv(plan.vectors * machine.lanes * plan.dot.getDepth(),
+                         plan.getBandTiles());
+  if (machine.prefetches && c.weightData && plan.getBandTiles() > 1 &&
+      c.getBatches() * c.y.output * c.x.output <= kMostPixelsForPrefetch &&
+      getBlockBytes(plan.vectors) * plan.blocks >= kFewestBytesForPrefetch)
+    plan.prefetchStep =
+        std::min(step, kCacheLineBytes / getElementBytes(plan.packedType));
+}
+
 MatrixPlan Planner::run() {
   planReduction();
   chooseTile();
   chooseBand();
+  planPrefetch();
   if (plan.dot.pairLimit != 0)
     plan.cycles *= 1 + 1.2 * estimateShareOfExtraSteps(c, plan, machine);
   return plan;

@@ -30,6 +30,7 @@ struct PlannedAxis {
 /// block of output channels, a tile of accumulators at a time.
 struct MatrixPlan {
   int64_t getTileRows() const { return y.tile * x.tile; }
+  int64_t getBandTiles() const;
   /// Dots for one accumulator.
   int64_t getSteps() const { return tapRows * runs * runSteps; }
 
@@ -57,6 +58,9 @@ struct MatrixPlan {
   /// The type in which weights are kept. It is narrower than the dot's where
   /// memory costs more than extending them.
   Type packedType;
+  /// While a band goes over one block, it prefetches the next block's weights,
+  /// this many with each step. 0 for none.
+  int64_t prefetchStep = 0;
   double cycles = 0;
 };
 

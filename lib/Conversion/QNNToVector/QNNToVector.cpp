@@ -7,6 +7,7 @@
 #include "QNN/Conversion/QNNToVector/Passes.h"
 
 #include "Skeletons.h"
+#include "TransposingKernels.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -63,7 +64,7 @@ static llvm::Error convert(FusedOp fused, const TargetHooks &hooks,
       return error;
   }
 
-  Kernel kernel(fused, hooks);
+  Kernel kernel(fused->getResult(0), hooks);
   Epilogue epilogue(kernel, fused, anchor);
   kernel.finish(library, contraction
                              ? emitContraction(kernel, *contraction, epilogue)
@@ -98,18 +99,30 @@ struct ConvertQNNToVectorPass
     SmallVector<FusedOp> regions;
     module.walk([&](FusedOp fused) { regions.push_back(fused); });
     llvm::MapVector<Operation *, std::unique_ptr<KernelLibrary>> libraries;
-    IRRewriter rewriter(&getContext());
-    for (FusedOp fused : regions) {
-      Operation *symbolTable = SymbolTable::getNearestSymbolTable(fused);
+    auto getLibrary = [&](Operation *op) -> KernelLibrary & {
+      Operation *symbolTable = SymbolTable::getNearestSymbolTable(op);
       std::unique_ptr<KernelLibrary> &library = libraries[symbolTable];
       if (!library)
         library = std::make_unique<KernelLibrary>(symbolTable);
-      if (llvm::Error error = convert(fused, *hooks, *library)) {
+      return *library;
+    };
+    IRRewriter rewriter(&getContext());
+    for (FusedOp fused : regions) {
+      if (llvm::Error error = convert(fused, *hooks, getLibrary(fused))) {
         std::string reason = llvm::toString(std::move(error));
         if (remarks)
           emitRemark(fused.getLoc()) << "no tuned kernel: " << reason;
         inlineBody(rewriter, fused);
       }
+    }
+    // These kernels read small pieces from any address.
+    if (hooks->getMachine().hasUnalignedScalars) {
+      module.walk([&](Operation *op) {
+        if (auto generic = dyn_cast<linalg::GenericOp>(op))
+          convertRowReduction(generic, *hooks, getLibrary(op));
+        else if (auto transpose = dyn_cast<linalg::TransposeOp>(op))
+          convertTranspose(transpose, *hooks, getLibrary(op));
+      });
     }
     // The unpacked weights and the parameters are left without users.
     module.walk([](ConstantOp constant) {

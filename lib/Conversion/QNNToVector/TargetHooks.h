@@ -27,6 +27,8 @@ struct Machine {
   double secondCacheBytesPerCycle = 24;
   /// Whether a 32-bit scalar may be loaded from any address.
   bool hasUnalignedScalars = false;
+  /// Whether a prefetch in each step of a tile is nearly free.
+  bool prefetches = false;
 
   int64_t getVectorBytes() const { return 4 * lanes; }
 };

@@ -6,6 +6,8 @@
 
 #include "TileStep.h"
 
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
 using namespace mlir;
 using namespace mlir::qnn;
 using namespace mlir::qnn::tuned;
@@ -70,6 +72,14 @@ Values tuned::multiplyRun(Kernel &kernel, const Dot &dot, Values accumulators,
   int64_t stepSize =
       countVectors(accumulators, operands) * kernel.getMachine().lanes * depth;
   auto multiplyFrom = [&](const Index &step, int64_t count, Values sums) {
+    VectorBuilder &b = kernel.getBuilder();
+    if (operands.prefetchStep != 0)
+      memref::PrefetchOp::create(
+          b, operands.weights.memref,
+          b.getAddress(operands.weights,
+                       operands.prefetchStart + step * operands.prefetchStep),
+          /*isWrite=*/false, /*localityHint=*/2, /*isDataCache=*/true);
+
     return multiplyLoad(kernel, dot, std::move(sums), operands,
                         firstActivation + step * depth,
                         firstWeight + step * stepSize, count);

@@ -18,6 +18,10 @@ struct TileOperands {
   SmallVector<int64_t> rowOffsets;
   /// For each step, a register for each vector of the tile.
   Array weights;
+  /// Unless the step is 0, `multiplyRun` prefetches from the weights' array: at
+  /// the start, and this many elements further for each step.
+  Index prefetchStart = 0;
+  int64_t prefetchStep = 0;
 };
 
 /// Adds one step to the accumulators, which are in the order that

@@ -67,7 +67,7 @@ private:
   void packWeights();
   std::pair<Index, Index> locate(const Index &patch);
   void transformInputs();
-  void multiply(const Index &firstPatch, const Index &block);
+  void multiply(const Index &tile, const Index &firstPatch, const Index &block);
   void finishPatch(const Index &patch, const Index &inTile, const Index &block);
 
   Kernel &kernel;
@@ -150,7 +150,8 @@ void WinogradKernel::transformInputs() {
   });
 }
 
-void WinogradKernel::multiply(const Index &firstPatch, const Index &block) {
+void WinogradKernel::multiply(const Index &tile, const Index &firstPatch,
+                              const Index &block) {
   TileOperands operands{inputs, {}, weights};
   for (int64_t patch = 0; patch < getPatches(); ++patch)
     operands.rowOffsets.push_back(patch * patchStride);
@@ -160,11 +161,12 @@ void WinogradKernel::multiply(const Index &firstPatch, const Index &block) {
     Index firstStep = (block * kPoints + point) * plan.runSteps;
     Values sums(getPatches() * plan.vectors,
                 b.constant(VectorType::get(lanes, b.getI32Type()), 0));
-    sums =
-        b.loop(0, plan.runSteps, 1, sums, [&](const Index &step, Values next) {
-          return multiplyStep(kernel, plan.dot, std::move(next), operands,
-                              window + step * 2, (firstStep + step) * stepSize);
-        });
+    operands.prefetchStep = plan.prefetchStep;
+    operands.prefetchStart =
+        (block + 1) * (kPoints * plan.runSteps * stepSize) +
+        (tile * kPoints + point) * (plan.runSteps * plan.prefetchStep);
+    sums = multiplyRun(kernel, plan.dot, sums, operands, window,
+                       firstStep * stepSize, plan.runSteps);
     for (int64_t i = 0; i < getPatches() * plan.vectors; ++i) {
       Index row = point + i / plan.vectors * kPoints;
       b.store(products, (row * plan.vectors + i % plan.vectors) * lanes,
@@ -223,7 +225,7 @@ KernelSummary WinogradKernel::emit() {
         band = current;
         b.loop(0, ceilDiv(patches, getPatches()), 1, [&](const Index &tile) {
           Index first = b.placePiece(tile, getPatches(), patches);
-          multiply(first, block);
+          multiply(tile, first, block);
           b.loop(0, getPatches(), 1,
                  [&](const Index &i) { finishPatch(first + i, i, block); });
         });

@@ -24,6 +24,7 @@ public:
     machine.registers = has512 ? 32 : 16;
     machine.opsPerCycle = has512 ? 2 : 3;
     machine.hasUnalignedScalars = true;
+    machine.prefetches = true;
     hasVNNI = target.hasFeature(has512 ? "avx512vnni" : "avxvnni");
     hasByteShuffle = target.hasFeature("ssse3");
     hasBytePermute = has512 && target.hasFeature("avx512vbmi");

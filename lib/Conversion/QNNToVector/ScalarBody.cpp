@@ -1,0 +1,56 @@
+//===- ScalarBody.cpp - A linalg body on vectors --------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "ScalarBody.h"
+
+#include "mlir/IR/IRMapping.h"
+
+using namespace mlir;
+using namespace mlir::qnn;
+using namespace mlir::qnn::tuned;
+
+static bool dividesByVariable(Operation &op) {
+  return isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp,
+             arith::FloorDivSIOp, arith::CeilDivSIOp, arith::CeilDivUIOp>(op) &&
+         !op.getOperand(1).getDefiningOp<arith::ConstantOp>();
+}
+
+SmallVector<Value> tuned::emitBodyOnVectors(VectorBuilder &b,
+                                            linalg::GenericOp op,
+                                            ValueRange arguments,
+                                            ArrayRef<bool> isValid,
+                                            const Index &index) {
+  auto lanes = static_cast<int64_t>(isValid.size());
+  IRMapping mapping;
+  mapping.map(op.getBody()->getArguments(), arguments);
+  auto getVector = [&](Value scalar) {
+    if (Value vector = mapping.lookupOrNull(scalar))
+      return vector;
+    Operation *source = scalar.getDefiningOp();
+    return b.splat(isa<linalg::IndexOp>(source)
+                       ? b.materialize(index)
+                       : b.clone(*source)->getResult(0),
+                   lanes);
+  };
+
+  for (Operation &scalar : op.getBody()->without_terminator()) {
+    if (isa<arith::ConstantOp, linalg::IndexOp>(scalar))
+      continue;
+    SmallVector<Value> inputs =
+        llvm::map_to_vector(scalar.getOperands(), getVector);
+    if (dividesByVariable(scalar)) {
+      Value mask = b.emit<arith::ConstantOp>(b.getBoolVectorAttr(isValid));
+      inputs[1] = b.select(mask, inputs[1], b.like(inputs[1], 1));
+    }
+    Operation *vectorized = b.clone(scalar);
+    vectorized->setOperands(inputs);
+    for (Value result : vectorized->getResults())
+      result.setType(VectorType::get(lanes, result.getType()));
+    mapping.map(scalar.getResults(), vectorized->getResults());
+  }
+  return llvm::map_to_vector(op.getBody()->getTerminator()->getOperands(),
+                             getVector);
+}
