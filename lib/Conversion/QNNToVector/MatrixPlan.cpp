@@ -262,10 +262,10 @@ static bool suitsWinograd(const Contraction &c, const Dot &dot) {
   auto fits = [](Interval range) {
     return llvm::isInt<30>(range.max - range.min);
   };
-  return suits(c.y) && suits(c.x) && c.groups == 1 && dot.getDepth() == 2 &&
-         c.getInputType().isInteger(8) && !c.hasWideResult &&
-         c.constantInputZeroPoint && !c.resultRanges.empty() &&
-         llvm::all_of(c.resultRanges, fits);
+  return suits(c.y) && suits(c.x) && c.groups == 1 &&
+         dot.activation.isInteger(16) && c.getInputType().isInteger(8) &&
+         !c.hasWideResult && c.constantInputZeroPoint &&
+         !c.resultRanges.empty() && llvm::all_of(c.resultRanges, fits);
 }
 
 MatrixPlan tuned::planMatrix(const Contraction &c, const TargetHooks &hooks,

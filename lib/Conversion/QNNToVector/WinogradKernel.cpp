@@ -76,7 +76,7 @@ private:
   const MatrixPlan &plan;
   Epilogue &epilogue;
   int64_t lanes, patchColumns, patches, patchStride, pointStride;
-  /// [block][point][step][channel][2] and [block][channel].
+  /// [block][point][step][channel][depth] and [block][channel].
   Array weights, initialValues;
   /// The band as staged, as [point][patch][channel], and one tile's products as
   /// [patch][point][channel].
@@ -89,7 +89,8 @@ void WinogradKernel::packWeights() {
   SmallVector<int32_t> bias = epilogue.takeOverBias(c.resultRanges);
   SmallVector<int64_t> columns =
       getColumnChannels(c, plan, kernel.getMachine());
-  int64_t width = plan.vectors * lanes, pointSize = plan.runSteps * width * 2;
+  int64_t width = plan.vectors * lanes, depth = plan.dot.getDepth();
+  int64_t pointSize = plan.runSteps * width * depth;
   std::vector<int16_t> packed(plan.blocks * kPoints * pointSize);
   SmallVector<int32_t> initial(columns.size());
   for (int64_t column = 0; column < plan.blocks * width; ++column) {
@@ -110,7 +111,7 @@ void WinogradKernel::packWeights() {
                           2 * w[2]};
       });
       int64_t first = column / width * kPoints * pointSize +
-                      (k / 2 * width + column % width) * 2 + k % 2;
+                      (k / depth * width + column % width) * depth + k % depth;
       for (int64_t point = 0; point < kPoints; ++point)
         packed[first + point * pointSize] = taps[point];
     }
@@ -155,7 +156,7 @@ void WinogradKernel::multiply(const Index &tile, const Index &firstPatch,
   TileOperands operands{inputs, {}, weights};
   for (int64_t patch = 0; patch < getPatches(); ++patch)
     operands.rowOffsets.push_back(patch * patchStride);
-  int64_t stepSize = plan.vectors * lanes * 2;
+  int64_t stepSize = plan.vectors * lanes * plan.dot.getDepth();
   b.loop(0, kPoints, 1, [&](const Index &point) {
     Index window = point * pointStride + firstPatch * patchStride;
     Index firstStep = (block * kPoints + point) * plan.runSteps;
