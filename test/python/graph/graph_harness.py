@@ -75,7 +75,7 @@ class Graph:
         self.nodes.append(helper.make_node(op, names, [name], name=name, **attributes))
         return name
 
-    def save(self, path, outputs):
+    def save(self, path, outputs, opset=17):
         import onnx
         from onnx import TensorProto, helper
 
@@ -86,6 +86,8 @@ class Graph:
             [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs],
             self.constants,
         )
-        model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
+        model = helper.make_model(
+            graph, opset_imports=[helper.make_opsetid("", opset)], ir_version=10
+        )
         onnx.save(onnx.shape_inference.infer_shapes(model), path)
         return path
