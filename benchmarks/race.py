@@ -21,6 +21,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 import contenders
+import live_bytes
 import numpy as np
 from contenders import Contender, Tensor
 from report import OURS, Entry, Race, format_table
@@ -44,19 +45,13 @@ def build_native(folder: Path) -> ctypes.CDLL:
 
 
 def processor_name() -> str:
-    info = dict(
-        re.findall(r"^(.+?)\s*: (.*)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
-    )
+    info = dict(re.findall(r"^(.+?)\s*: (.*)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE))
     name = info.get("model name", "unknown")
-    return (
-        f"{name}, family {info.get('cpu family', '?')} model {info.get('model', '?')}"
-    )
+    return f"{name}, family {info.get('cpu family', '?')} model {info.get('model', '?')}"
 
 
 def numbered(folder: Path, stem: str) -> list[Path]:
-    return sorted(
-        folder.glob(f"{stem}[0-9]*.npy"), key=lambda path: int(path.stem[len(stem) :])
-    )
+    return sorted(folder.glob(f"{stem}[0-9]*.npy"), key=lambda path: int(path.stem[len(stem) :]))
 
 
 def stored(model: Path, stem: str) -> list[Tensor]:
@@ -72,9 +67,7 @@ def noise(header: str) -> list[Tensor]:
     ]
 
 
-def run_model(
-    tool: Path, model: Path, inputs: list[Tensor], folder: Path, *options: str
-) -> str:
+def run_model(tool: Path, model: Path, inputs: list[Tensor], folder: Path, *options: str) -> str:
     command = [str(tool), str(model), f"--output-dir={folder}", *options]
     for i, tensor in enumerate(inputs):
         np.save(folder / f"input{i}.npy", tensor)
@@ -99,21 +92,15 @@ def is_equal(contender: Contender, expected: list[Tensor]) -> bool:
     """Peers may give their outputs in another order or shape."""
     contender.run()
     outputs = contender.outputs()
-    return all(
-        any(np.array_equal(a.ravel(), b.ravel()) for b in outputs) for a in expected
-    )
+    return all(any(np.array_equal(a.ravel(), b.ravel()) for b in outputs) for a in expected)
 
 
-def race_model(
-    model: Path, args: argparse.Namespace, pool: int | None, folder: Path
-) -> Entry:
+def race_model(model: Path, args: argparse.Namespace, pool: int | None, folder: Path) -> Entry:
     inputs = stored(model, "input")
     command = [str(args.bin / "qnn-compile"), str(model), f"--target={args.target}"]
     command += [f"--max-threads={args.threads}", *args.option]
     if model.suffix == ".onnx":
-        command += [
-            f"--input-shape={'x'.join(map(str, tensor.shape))}" for tensor in inputs
-        ]
+        command += [f"--input-shape={'x'.join(map(str, tensor.shape))}" for tensor in inputs]
     seconds, header = contenders.compile_model(command, folder)
     expected = stored(model, "output") if inputs else []
     inputs = inputs or noise(header)
@@ -133,9 +120,7 @@ def race_model(
                     f"{name} refuses {model}: {str(error).strip()[:200]}",
                     file=sys.stderr,
                 )
-    exact = {
-        contender.name: is_equal(contender, expected) for contender in field if expected
-    }
+    exact = {contender.name: is_equal(contender, expected) for contender in field if expected}
 
     times: dict[str, list[float]] = {contender.name: [] for contender in field}
     for _ in range(args.rounds):
@@ -156,6 +141,7 @@ def race_model(
         macs=int(macs[1]) if macs else 0,
         compile_seconds=seconds,
         arena_bytes=arena_bytes,
+        live_bytes=live_bytes.of_model(model, inputs),
     )
 
 
@@ -164,27 +150,17 @@ def parse_arguments() -> argparse.Namespace:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("models", nargs="+", type=Path, help=".tflite or .onnx files")
-    parser.add_argument(
-        "--bin", type=Path, default=ROOT / "build" / "bin", help="the tools"
-    )
+    parser.add_argument("--bin", type=Path, default=ROOT / "build" / "bin", help="the tools")
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--rounds", type=int, default=31)
-    parser.add_argument(
-        "--avx2", action="store_true", help="hide newer instructions from all"
-    )
-    parser.add_argument(
-        "--peers", type=lambda text: text.split(","), default=contenders.PEERS
-    )
+    parser.add_argument("--avx2", action="store_true", help="hide newer instructions from all")
+    parser.add_argument("--peers", type=lambda text: text.split(","), default=contenders.PEERS)
     parser.add_argument("--option", action="append", default=[], help="for qnn-compile")
-    parser.add_argument(
-        "--no-check", action="store_true", help="skip the reference engine"
-    )
+    parser.add_argument("--no-check", action="store_true", help="skip the reference engine")
     parser.add_argument("--json", type=Path, help="also write the results here")
     args = parser.parse_args()
     if unknown := set(args.peers) - set(contenders.PEERS):
-        parser.error(
-            f"unknown peers {sorted(unknown)}; choose from {list(contenders.PEERS)}"
-        )
+        parser.error(f"unknown peers {sorted(unknown)}; choose from {list(contenders.PEERS)}")
     args.target = "x86-64-avx2" if args.avx2 else "host"
     return args
 

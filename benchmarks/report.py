@@ -28,6 +28,7 @@ class Entry:
     macs: int
     compile_seconds: float
     arena_bytes: int
+    live_bytes: int
 
     @property
     def ratio(self) -> float | None:
@@ -45,17 +46,11 @@ class Race:
 
     @property
     def contenders(self) -> list[str]:
-        return [
-            name
-            for name in COLORS
-            if any(name in entry.seconds for entry in self.entries)
-        ]
+        return [name for name in COLORS if any(name in entry.seconds for entry in self.entries)]
 
     @property
     def title(self) -> str:
-        return (
-            f"Target `{self.target}`, {self.threads} thread{'s' * (self.threads > 1)}"
-        )
+        return f"Target `{self.target}`, {self.threads} thread{'s' * (self.threads > 1)}"
 
 
 def format_time(entry: Entry, name: str) -> str:
@@ -63,16 +58,12 @@ def format_time(entry: Entry, name: str) -> str:
         return ""
     mark = {True: " =", False: " ≠", None: ""}[entry.exact.get(name)]
     milliseconds = entry.seconds[name] * 1e3
-    return (
-        f"{milliseconds:.3g}{mark}"
-        if milliseconds < 1000
-        else f"{milliseconds:.0f}{mark}"
-    )
+    return f"{milliseconds:.3g}{mark}" if milliseconds < 1000 else f"{milliseconds:.0f}{mark}"
 
 
 def format_table(race: Race) -> str:
     columns = ["Model", *(f"{name}, ms" for name in race.contenders)]
-    columns += ["Ratio", "Of peak", "Compile, s", "Arena, KiB"]
+    columns += ["Ratio", "Of peak", "Compile, s", "Arena, KiB", "Live, KiB"]
     rows = [columns, ["---"] + ["---:"] * (len(columns) - 1)]
     for entry in race.entries:
         share = entry.macs / entry.seconds[OURS] / race.peak if race.peak else 0
@@ -84,6 +75,7 @@ def format_table(race: Race) -> str:
                 f"{share:.0%}" if share else "",
                 f"{entry.compile_seconds:.1f}",
                 f"{entry.arena_bytes / 1024:.0f}",
+                f"{entry.live_bytes / 1024:.0f}",
             ]
         )
     lines = [
@@ -104,9 +96,7 @@ def draw_chart(races: list[Race], path: Path) -> None:
     import matplotlib
 
     matplotlib.use("svg")
-    matplotlib.rcParams.update(
-        {"svg.fonttype": "none", "svg.hashsalt": OURS, "font.size": 9}
-    )
+    matplotlib.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": OURS, "font.size": 9})
     from matplotlib import pyplot
 
     size = (5 * len(races), 0.42 * len(races[0].entries) + 1.2)
@@ -122,23 +112,15 @@ def draw_chart(races: list[Race], path: Path) -> None:
                 label = None if name in labelled else name
                 labelled.add(name)
                 position = row + 0.27 * (place - 1)
-                bar = panel.barh(
-                    position, min(relative, 2), 0.25, color=COLORS[name], label=label
-                )
+                bar = panel.barh(position, min(relative, 2), 0.25, color=COLORS[name], label=label)
                 panel.bar_label(bar, [f"{relative:.2f}"], padding=2, fontsize=7)
         panel.axvline(1, color="black", linewidth=0.6)
-        panel.set(
-            xlim=(0, 2.2), xlabel="Time relative to the fastest peer; less is better"
-        )
+        panel.set(xlim=(0, 2.2), xlabel="Time relative to the fastest peer; less is better")
         panel.set_title(race.title.replace("`", ""))
-        panel.set_yticks(
-            range(len(race.entries)), [entry.name for entry in race.entries]
-        )
+        panel.set_yticks(range(len(race.entries)), [entry.name for entry in race.entries])
         panel.spines[["top", "right"]].set_visible(False)
     panels[0][0].invert_yaxis()
-    figure.legend(
-        *panels[0][0].get_legend_handles_labels(), loc="outside lower center", ncols=4
-    )
+    figure.legend(*panels[0][0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
     figure.savefig(path, metadata={"Date": None, "Creator": None})
 
 
@@ -150,30 +132,20 @@ def load(path: Path) -> Race:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "results", nargs="+", type=Path, help="files from race.py --json"
-    )
-    parser.add_argument(
-        "--section", default="suite", help="the marked part of the page to fill"
-    )
-    parser.add_argument(
-        "--chart", action="store_true", help="also draw the one-thread races"
-    )
+    parser.add_argument("results", nargs="+", type=Path, help="files from race.py --json")
+    parser.add_argument("--section", default="suite", help="the marked part of the page to fill")
+    parser.add_argument("--chart", action="store_true", help="also draw the one-thread races")
     args = parser.parse_args()
     races = [load(path) for path in args.results]
     page = DOCS / "performance.md"
     begin, end = f"<!-- {args.section} -->", f"<!-- end {args.section} -->"
     body = "\n\n".join([begin, *map(format_table, races), end])
-    text, count = re.subn(
-        f"{begin}.*{end}", lambda _: body, page.read_text(), flags=re.DOTALL
-    )
+    text, count = re.subn(f"{begin}.*{end}", lambda _: body, page.read_text(), flags=re.DOTALL)
     if count != 1:
         parser.error(f"{page} has no section {args.section}")
     page.write_text(text)
     if args.chart:
-        draw_chart(
-            [race for race in races if race.threads == 1], DOCS / "performance.svg"
-        )
+        draw_chart([race for race in races if race.threads == 1], DOCS / "performance.svg")
 
 
 if __name__ == "__main__":

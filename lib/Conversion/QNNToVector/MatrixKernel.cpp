@@ -156,7 +156,8 @@ Index MatrixKernel::getWindow(const Tile &tile) {
 }
 
 TileOperands MatrixKernel::getOperands(const Array &weights) const {
-  TileOperands operands{activations, {}, weights};
+  TileOperands operands{
+      activations, {}, weights, packed.isInPlace ? c.inputChannelStride : 0};
   for (int64_t row = 0; row < plan.getTileRows(); ++row)
     operands.rowOffsets.push_back(row / plan.x.tile * plan.y.outputStride +
                                   row % plan.x.tile * plan.x.outputStride);
@@ -172,15 +173,23 @@ Values MatrixKernel::multiplyExtraSteps(Values accumulators, const Tile &tile,
                                             b.loadScalar(array, index)));
   };
   Index window = getWindow(tile);
-  Index begin = loadIndex(packed.firstExtraSteps, block.overall);
-  Index end = loadIndex(packed.firstExtraSteps, block.overall + 1);
-  return b.loop(
-      begin, end, 1, accumulators, [&](const Index &step, Values sums) {
-        return multiplyStep(
-            kernel, plan.dot, std::move(sums), getOperands(packed.extraWeights),
-            window + loadIndex(packed.extraOffsets, step),
-            step * (plan.vectors * lanes * plan.dot.getDepth()));
-      });
+  for (int64_t vector = 0; vector < plan.vectors; ++vector) {
+    Values column;
+    for (int64_t row = 0; row < plan.getTileRows(); ++row)
+      column.push_back(accumulators[row * plan.vectors + vector]);
+    Index entry = block.overall * plan.vectors + vector;
+    Index begin = loadIndex(packed.firstExtraSteps, entry);
+    Index end = loadIndex(packed.firstExtraSteps, entry + 1);
+    column = b.loop(begin, end, 1, column, [&](const Index &step, Values sums) {
+      return multiplyStep(kernel, plan.dot, std::move(sums),
+                          getOperands(packed.extraWeights),
+                          window + loadIndex(packed.extraOffsets, step),
+                          step * (lanes * plan.dot.getDepth()));
+    });
+    for (int64_t row = 0; row < plan.getTileRows(); ++row)
+      accumulators[row * plan.vectors + vector] = column[row];
+  }
+  return accumulators;
 }
 
 Values MatrixKernel::multiply(Values accumulators, const Tile &tile,
@@ -314,14 +323,17 @@ void MatrixKernel::computeBlock(const Index &index) {
   block.channel = band.group * c.outputChannels +
                   b.placePiece(index, plan.blockChannels, c.outputChannels);
   block.inBatch = band.group * plan.blocks + index;
-  block.overall = b.restride(band.batch, c.batchShape, c.weightBatchStrides) *
-                      (c.groups * plan.blocks) +
-                  block.inBatch;
+  Index batch = b.restride(band.batch, c.batchShape, c.weightBatchStrides);
+  block.overall = batch * (c.groups * plan.blocks) + block.inBatch;
   int64_t blockSize =
       plan.getSteps() * plan.vectors * lanes * plan.dot.getDepth();
+  Index firstWeight =
+      packed.isInPlace
+          ? batch * (c.inputChannels * c.outputChannels) + block.channel
+          : block.overall * blockSize;
   forEachTile([&](const Tile &tile) {
     Values sums = multiply(getInitialValues(tile, block), tile, packed.weights,
-                           block.overall * blockSize);
+                           firstWeight);
     finishTile(multiplyExtraSteps(sums, tile, block), tile, block);
   });
 }

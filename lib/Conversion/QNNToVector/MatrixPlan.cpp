@@ -17,10 +17,10 @@ using namespace mlir::qnn::tuned;
 /// A band stays within the first bound, which suits the first-level cache and
 /// keeps the arena small, unless its weights are larger still.
 static constexpr int64_t kBandBytes = 24 << 10;
-static constexpr int64_t kLargestBandBytes = 256 << 10;
+static constexpr int64_t kLargestBandBytes = 384 << 10;
 /// Weights beyond this size come from the last-level cache for every band.
 static constexpr int64_t kSecondCacheBytes = 384 << 10;
-static constexpr double kLastCacheBytesPerCycle = 6;
+static constexpr double kLastCacheBytesPerCycle = 5;
 /// Up to this many pixels, the weights' traffic outweighs their extension.
 static constexpr int64_t kMostPixelsForNarrowWeights = 16;
 
@@ -79,6 +79,8 @@ private:
   const Contraction &c;
   const Machine &machine;
   double epilogueInstructions;
+  /// Extra steps for each ordinary one, with a dot that has a pair limit.
+  double extraShare = 0;
 };
 } // namespace
 
@@ -132,7 +134,14 @@ double Planner::estimateTile(int64_t rows, int64_t vectors) const {
       real(rows * vectors) * epilogueInstructions +
       real(ceilDiv(rows * vectors, 4) * 4) +
       real(rows * (llvm::popcount<uint64_t>(vectors) + vectors % 2));
-  return real(plan.getSteps()) * step + epilogue / machine.opsPerCycle + 12;
+  double extraSteps = extraShare * real(plan.getSteps());
+  double extra =
+      extraShare == 0
+          ? 0
+          : real(vectors) *
+                (4 + extraSteps * (real(rows) * plan.dot.cycles + 1.5));
+  return real(plan.getSteps()) * step + extra + epilogue / machine.opsPerCycle +
+         12;
 }
 
 void Planner::chooseTile() {
@@ -194,8 +203,10 @@ double Planner::estimateBands() const {
                      estimateTile(plan.getTileRows(), plan.vectors) +
                  30;
   int64_t blockBytes = getBlockBytes(plan.vectors);
+  double fetch = real(blockBytes) / kLastCacheBytesPerCycle;
   if (blockBytes * plan.blocks > kSecondCacheBytes)
-    block += real(blockBytes) / kLastCacheBytesPerCycle;
+    block = machine.prefetches ? std::max(block, fetch) + 0.3 * fetch
+                               : block + fetch;
   else if (blockBytes * plan.blocks > machine.firstCacheBytes / 2)
     block += 0.5 * real(blockBytes) / machine.secondCacheBytesPerCycle;
   double staging = 0;
@@ -247,9 +258,13 @@ MatrixPlan Planner::run() {
   planReduction();
   chooseTile();
   chooseBand();
+  if (plan.dot.pairLimit != 0) {
+    // The weights can only be judged once there is a plan to pack them by.
+    extraShare = estimateShareOfExtraSteps(c, plan, machine);
+    chooseTile();
+    chooseBand();
+  }
   planPrefetch();
-  if (plan.dot.pairLimit != 0)
-    plan.cycles *= 1 + 1.2 * estimateShareOfExtraSteps(c, plan, machine);
   return plan;
 }
 

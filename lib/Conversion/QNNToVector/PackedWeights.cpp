@@ -148,37 +148,42 @@ static TensorData packConstant(const TensorData &weights,
 namespace {
 struct ExtraSteps {
   std::vector<int8_t> weights;
-  SmallVector<int32_t> offsets, firstOfBlock;
+  SmallVector<int32_t> offsets, firstOfVector;
 };
 } // namespace
 
 /// Moves one of each pair of weights that exceeds the limit to an extra step.
 static ExtraSteps splitLargePairs(TensorData &packed, const MatrixPlan &plan) {
   ExtraSteps extra;
-  int64_t blocks = packed.getShape()[0], steps = plan.getSteps();
-  int64_t stepSize = packed.size() / (blocks * steps);
-  for (int64_t step = 0; step < blocks * steps; ++step) {
-    if (step % steps == 0)
-      extra.firstOfBlock.push_back(static_cast<int32_t>(extra.offsets.size()));
+  int64_t steps = plan.getSteps();
+  int64_t width = packed.getShape()[2] / plan.vectors * plan.dot.getDepth();
+  auto splitRegister = [&](int8_t *weights, int64_t step) {
     size_t start = extra.weights.size();
-    auto *weights =
-        reinterpret_cast<int8_t *>(packed.getMutableBytes().data()) +
-        step * stepSize;
-    for (int64_t i = 0; i < stepSize; i += 2) {
+    for (int64_t i = 0; i < width; i += 2) {
       if (std::abs(weights[i] + weights[i + 1]) <= plan.dot.pairLimit)
         continue;
-      extra.weights.resize(start + stepSize);
+      extra.weights.resize(start + width);
       extra.weights[start + i] = std::exchange(weights[i], 0);
     }
-    if (extra.weights.size() == start)
-      continue;
-    int64_t run = step % steps / plan.runSteps;
-    extra.offsets.push_back(
-        static_cast<int32_t>(run / plan.runs * plan.y.tapStride +
-                             run % plan.runs * plan.x.tapStride +
-                             step % plan.runSteps * plan.dot.getDepth()));
+    int64_t run = step / plan.runSteps;
+    if (extra.weights.size() != start)
+      extra.offsets.push_back(
+          static_cast<int32_t>(run / plan.runs * plan.y.tapStride +
+                               run % plan.runs * plan.x.tapStride +
+                               step % plan.runSteps * plan.dot.getDepth()));
+  };
+
+  auto *weights = reinterpret_cast<int8_t *>(packed.getMutableBytes().data());
+  extra.firstOfVector.push_back(0);
+  for (int64_t block = 0; block < packed.getShape()[0]; ++block) {
+    for (int64_t vector = 0; vector < plan.vectors; ++vector) {
+      for (int64_t step = 0; step < steps; ++step)
+        splitRegister(
+            weights + ((block * steps + step) * plan.vectors + vector) * width,
+            step);
+      extra.firstOfVector.push_back(static_cast<int32_t>(extra.offsets.size()));
+    }
   }
-  extra.firstOfBlock.push_back(static_cast<int32_t>(extra.offsets.size()));
   return extra;
 }
 
@@ -191,7 +196,7 @@ double tuned::estimateShareOfExtraSteps(const Contraction &c,
   TensorData packed =
       packConstant(c.weightData, sources, plan.packedType, sums);
   return static_cast<double>(splitLargePairs(packed, plan).offsets.size()) /
-         static_cast<double>(sources.shape[0] * plan.getSteps());
+         static_cast<double>(sources.shape[0] * plan.getSteps() * plan.vectors);
 }
 
 /// Emits the same packing as a gather.
@@ -253,6 +258,13 @@ static Value sumAtRunTime(VectorBuilder &b, Value packed) {
 PackedWeights::PackedWeights(Kernel &kernel, const Contraction &c,
                              const MatrixPlan &plan)
     : offsets(chooseOffsets(c, plan)) {
+  // A dot of depth 1 can take the rows of a [K, N] matrix as they are.
+  if (!c.weightData && c.isFloat() && c.outputChannelStride == 1 &&
+      c.groups == 1 && c.y.taps * c.x.taps == 1) {
+    weights = kernel.addInput(c.weights);
+    isInPlace = true;
+    return;
+  }
   Sources sources = findSources(c, plan, kernel.getMachine(), offsets);
   bool needsSums = !c.isFloat() && c.weightSums.empty();
   if (c.weightData) {
@@ -266,7 +278,7 @@ PackedWeights::PackedWeights(Kernel &kernel, const Contraction &c,
     if (!extra.offsets.empty()) {
       extraWeights = kernel.addConstant<int8_t>(plan.packedType, extra.weights);
       extraOffsets = kernel.addConstant<int32_t>(i32, extra.offsets);
-      firstExtraSteps = kernel.addConstant<int32_t>(i32, extra.firstOfBlock);
+      firstExtraSteps = kernel.addConstant<int32_t>(i32, extra.firstOfVector);
     }
     if (needsSums)
       sums = kernel.addConstant<int32_t>(i32, totals);

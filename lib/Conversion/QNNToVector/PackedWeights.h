@@ -18,16 +18,18 @@ struct PackedWeights {
                 const MatrixPlan &plan);
 
   Array weights;
+  /// Whether `weights` is the operand itself, which needed no packing.
+  bool isInPlace = false;
   /// What was taken from each output channel's stored weights to make them fit.
   SmallVector<int32_t> offsets;
   /// The sums of the packed weights, as [batch][group][block][channel]. Null
   /// when `Contraction::weightSums` has them.
   Array sums;
 
-  /// With a dot that has a pair limit, a step whose weights exceed it runs a
-  /// second time with the excess. These are the weights of such extra steps,
-  /// the offsets of their activations in a window, and each block's first of
-  /// them. Null if there are none.
+  /// With a dot that has a pair limit, a register of weights that exceeds it is
+  /// followed up by an extra step with the excess. These are the weights of
+  /// such steps, the offsets of their activations in a window, and the first of
+  /// them for each vector of each block. Null if there are none.
   Array extraWeights, extraOffsets, firstExtraSteps;
 };
 

@@ -22,6 +22,15 @@ static int64_t countVectors(const Values &accumulators,
   return static_cast<int64_t>(accumulators.size() / operands.rowOffsets.size());
 }
 
+static int64_t getStepSize(const Kernel &kernel, const Dot &dot,
+                           const Values &accumulators,
+                           const TileOperands &operands) {
+  return operands.unpackedStride
+             ? operands.unpackedStride
+             : countVectors(accumulators, operands) *
+                   kernel.getMachine().lanes * dot.getDepth();
+}
+
 /// Adds `steps` steps, whose activations come in one load for each row.
 static Values multiplyLoad(Kernel &kernel, const Dot &dot, Values accumulators,
                            const TileOperands &operands,
@@ -32,8 +41,10 @@ static Values multiplyLoad(Kernel &kernel, const Dot &dot, Values accumulators,
   int64_t width = machine.lanes * dot.getDepth();
   int64_t vectors = countVectors(accumulators, operands);
   int64_t alignment =
-      std::min(width * getElementBytes(operands.weights.element),
-               machine.getVectorBytes());
+      operands.unpackedStride
+          ? 0
+          : std::min(width * getElementBytes(operands.weights.element),
+                     machine.getVectorBytes());
   auto loadRow = [&](size_t row) {
     return b.load(operands.activations,
                   firstActivation + operands.rowOffsets[row],
@@ -46,9 +57,11 @@ static Values multiplyLoad(Kernel &kernel, const Dot &dot, Values accumulators,
   };
   for (int64_t step = 0; step < steps; ++step) {
     Values columns;
-    for (int64_t i = step * vectors; i < (step + 1) * vectors; ++i) {
+    Index first =
+        firstWeight + step * getStepSize(kernel, dot, accumulators, operands);
+    for (int64_t i = 0; i < vectors; ++i) {
       Value weights =
-          b.load(operands.weights, firstWeight + i * width, width, alignment);
+          b.load(operands.weights, first + i * width, width, alignment);
       columns.push_back(b.convert(weights, dot.getOperandType()));
     }
     kernel.getHooks().multiplyStep(b, dot, accumulators, getRow, step, columns);
@@ -69,8 +82,7 @@ Values tuned::multiplyRun(Kernel &kernel, const Dot &dot, Values accumulators,
                           const Index &firstActivation,
                           const Index &firstWeight, int64_t steps) {
   int64_t depth = dot.getDepth(), group = dot.stepsPerLoad;
-  int64_t stepSize =
-      countVectors(accumulators, operands) * kernel.getMachine().lanes * depth;
+  int64_t stepSize = getStepSize(kernel, dot, accumulators, operands);
   auto multiplyFrom = [&](const Index &step, int64_t count, Values sums) {
     VectorBuilder &b = kernel.getBuilder();
     if (operands.prefetchStep != 0)

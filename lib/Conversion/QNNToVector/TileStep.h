@@ -18,6 +18,8 @@ struct TileOperands {
   SmallVector<int64_t> rowOffsets;
   /// For each step, a register for each vector of the tile.
   Array weights;
+  /// If not 0, the weights of two steps are this far apart, and not aligned.
+  int64_t unpackedStride = 0;
   /// Unless the step is 0, `multiplyRun` prefetches from the weights' array: at
   /// the start, and this many elements further for each step.
   Index prefetchStart = 0;

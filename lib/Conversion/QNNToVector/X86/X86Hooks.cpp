@@ -105,7 +105,7 @@ std::optional<Dot> X86Hooks::getLimitedDot(MLIRContext *context) const {
   // Two products are summed in 16 bits, where 255 * 128 just fits.
   return Dot{"vpmaddubsw",
              IntegerType::get(context, 8, IntegerType::Unsigned),
-             3.3 / machine.opsPerCycle,
+             3.15 / machine.opsPerCycle,
              1,
              2,
              /*pairLimit=*/128};
