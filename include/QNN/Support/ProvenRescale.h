@@ -24,7 +24,8 @@ struct Interval {
 struct RescaleFunction {
   /// Never decreases.
   llvm::function_ref<int64_t(int64_t)> evaluate;
-  /// The function's slope is about `multiplier / 2^(32 + shift)`.
+  /// The function's slope is about `multiplier / 2^(32 + shift)`. The
+  /// multiplier is even.
   uint32_t multiplier = 0;
   int32_t shift = 0;
   /// The accumulators that can occur, and the results that escape saturation.

@@ -30,6 +30,11 @@ struct Target {
     return enabledFeatures.contains(feature);
   }
 
+  /// Whether it is a Hexagon with the vectors of v66: 128 bytes wide.
+  bool hasHVX() const {
+    return hasFeature("hvxv66") && hasFeature("hvx-length128b");
+  }
+
   std::string name;
   llvm::Triple triple;
   std::string cpu;

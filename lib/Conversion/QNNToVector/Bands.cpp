@@ -45,6 +45,8 @@ private:
 } // namespace
 
 int64_t BandStager::chooseLanes(const Index &count) const {
+  if (kernel.getMachine().hasOnlyWholeRegisters)
+    return registerLanes;
   return std::min(registerLanes,
                   ceilPowerOf2(std::max<int64_t>(
                       count.asConstant().value_or(registerLanes), 1)));

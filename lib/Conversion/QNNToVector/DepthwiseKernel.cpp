@@ -202,7 +202,9 @@ void DepthwiseKernel::stagePlane(const Index &image, const Index &y,
                                  int64_t plane) {
   int64_t stride = c.x.stride;
   int64_t run = stride == 1 ? c.x.input * channels : channels;
-  int64_t step = std::min(lanes * depth, ceilPowerOf2(run));
+  int64_t step = kernel.getMachine().hasOnlyWholeRegisters
+                     ? lanes * depth
+                     : std::min(lanes * depth, ceilPowerOf2(run));
   SmallVector<SourceRow> rows;
   for (int64_t tap = plane * depth;
        tap < std::min((plane + 1) * depth, c.y.taps); ++tap)

@@ -55,37 +55,82 @@ static bool hasVectorForm(Operation *op) {
          });
 }
 
+static std::optional<std::string> findObstacleIn(Operation *op, FusedOp fused,
+                                                 bool isAnchor,
+                                                 const TargetHooks &hooks) {
+  Block *body = &fused.getRegion().front();
+  std::string name = ("'" + op->getName().getStringRef() + "'").str();
+  if (!isAnchor && !hasVectorForm(op))
+    return name + " has no vector form with these operands";
+  if (!hooks.canVectorize(op))
+    return name + " has no vector form on this target";
+  if (getTensorType(op->getResult(0)).getShape() != fused.getType().getShape())
+    return name + " has another shape than the result";
+  for (Value operand : op->getOperands())
+    if (!getTensorType(operand).hasStaticShape() ||
+        getTensorType(operand).getNumElements() == 0 ||
+        (isAnchor && operand.getParentBlock() == body))
+      return name + " has an operand that is dynamic, empty or fused";
+  for (OpOperand *use : getElementwiseUses(op))
+    if (!isAnchor && use->get().getParentBlock() != body &&
+        !isByteSized(use->get().getType()))
+      return name + " reads elements that are not whole bytes";
+  auto lookup = dyn_cast<LookupOp>(op);
+  if (lookup && (!isByteSized(lookup.getTable().getType()) ||
+                 lookup.getTable().getParentBlock() == body))
+    return name + " has a table that cannot be read in place";
+  return std::nullopt;
+}
+
 std::optional<std::string> Epilogue::findObstacle(FusedOp fused,
-                                                  Operation *anchor) {
+                                                  Operation *anchor,
+                                                  const TargetHooks &hooks) {
   RankedTensorType result = fused.getType();
   if (!result.hasStaticShape() || result.getNumElements() == 0)
     return "its shape is dynamic or empty";
-  Block &body = fused.getRegion().front();
-  for (Operation &op : body.without_terminator()) {
-    std::string name = ("'" + op.getName().getStringRef() + "'").str();
-    if (&op != anchor && !hasVectorForm(&op))
-      return name + " has no vector form with these operands";
-    if (getTensorType(op.getResult(0)).getShape() != result.getShape())
-      return name + " has another shape than the result";
-    for (Value operand : op.getOperands()) {
-      bool isInside = operand.getParentBlock() == &body;
-      if (!getTensorType(operand).hasStaticShape() ||
-          getTensorType(operand).getNumElements() == 0 ||
-          (isInside && &op == anchor))
-        return name + " has an operand that is dynamic, empty or fused";
-    }
-    for (OpOperand *use : getElementwiseUses(&op))
-      if (&op != anchor && use->get().getParentBlock() != &body &&
-          !isByteSized(use->get().getType()))
-        return name + " reads elements that are not whole bytes";
-    auto lookup = dyn_cast<LookupOp>(op);
-    if (lookup && (!isByteSized(lookup.getTable().getType()) ||
-                   lookup.getTable().getParentBlock() == &body))
-      return name + " has a table that cannot be read in place";
-  }
+  for (Operation &op : fused.getRegion().front().without_terminator())
+    if (auto obstacle = findObstacleIn(&op, fused, &op == anchor, hooks))
+      return obstacle;
   if (!isByteSized(result))
     return "its elements are not whole bytes";
   return std::nullopt;
+}
+
+std::optional<std::string> Epilogue::shorten(FusedOp fused, Operation *anchor,
+                                             const TargetHooks &hooks) {
+  std::optional<std::string> obstacle = findObstacle(fused, anchor, hooks);
+  if (!obstacle || !anchor || !fused.getType().hasStaticShape() ||
+      findObstacleIn(anchor, fused, /*isAnchor=*/true, hooks))
+    return std::nullopt;
+
+  Block &body = fused.getRegion().front();
+  SmallPtrSet<Operation *, 8> kept{anchor};
+  Value last = anchor->getResult(0);
+  while (last.hasOneUse()) {
+    Operation *user = *last.user_begin();
+    auto comesFromElsewhere = [&](Value operand) {
+      return operand != last && operand.getParentBlock() == &body;
+    };
+    if (user == body.getTerminator() || user->getBlock() != &body ||
+        findObstacleIn(user, fused, /*isAnchor=*/false, hooks) ||
+        !isByteSized(user->getResult(0).getType()) ||
+        llvm::any_of(user->getOperands(), comesFromElsewhere))
+      break;
+    kept.insert(user);
+    last = user->getResult(0);
+  }
+
+  Operation *next = fused->getNextNode();
+  for (Operation &op : llvm::make_early_inc_range(body.without_terminator()))
+    if (!kept.contains(&op))
+      op.moveBefore(next);
+  OpOperand &yielded = body.getTerminator()->getOpOperand(0);
+  Value result = fused.getResult();
+  result.replaceAllUsesWith(yielded.get());
+  result.setType(last.getType());
+  last.replaceAllUsesWith(result);
+  yielded.set(last);
+  return obstacle;
 }
 
 SmallVector<int64_t> Epilogue::getStrides(OpOperand &use) const {

@@ -19,8 +19,13 @@ namespace mlir::qnn::tuned {
 class Epilogue {
 public:
   /// Why some op of `fused` beside `anchor` has no vector form, or nothing.
-  static std::optional<std::string> findObstacle(FusedOp fused,
-                                                 Operation *anchor);
+  static std::optional<std::string>
+  findObstacle(FusedOp fused, Operation *anchor, const TargetHooks &hooks);
+
+  /// Where `anchor` could have a kernel but for the ops after it, moves those
+  /// out of `fused` and says why.
+  static std::optional<std::string> shorten(FusedOp fused, Operation *anchor,
+                                            const TargetHooks &hooks);
 
   Epilogue(Kernel &kernel, FusedOp fused, Operation *anchor);
 
@@ -48,8 +53,7 @@ private:
   struct RescalePlan {
     std::optional<ProvenOperands> proven;
     bool hasInputOffset = true;
-    /// Whether the rounded product stays far from overflow.
-    bool isBounded = false;
+    FloatRescaleFacts facts;
     std::optional<Operand> leftShift, rightShift, remainderMask;
   };
 
@@ -68,9 +72,8 @@ private:
   Value emitLookup(LookupOp op);
   Value emitRescale(RescaleOp op);
   Value emitProvenRescale(ProvenOperands &proven, Value input);
-  Value emitWideRescale(RescaleOp op, Value input);
-  Value emitSaturation(Value input, MutableOperandRange zeroPoint, Type type,
-                       bool isBounded = false);
+
+  Value emitSaturation(Value input, MutableOperandRange zeroPoint, Type type);
   void emitStores(Value results);
 
   Kernel &kernel;

@@ -20,8 +20,28 @@ using namespace mlir::qnn::tuned;
 // Planning
 //===----------------------------------------------------------------------===//
 
+/// The magnitude up to which f32 holds every integer.
+static constexpr int64_t kLargestExactInput = 1 << 24;
+
+static FloatRescaleFacts examineMultipliers(RescaleOp op) {
+  std::optional<TensorData> data = matchConstant(op.getMultiplier());
+  if (!data)
+    return {};
+  FloatRescaleFacts facts{false, true, false};
+  double span =
+      std::ldexp(1, static_cast<int>(op.getType().getElementTypeBitWidth()));
+  for (int64_t i = 0; i < data->size(); ++i) {
+    double multiplier = data->getFloat(i);
+    facts.isOrdinary &= std::isfinite(multiplier) && multiplier >= 0;
+    facts.mayRoundInput |= multiplier * kLargestExactInput < span;
+  }
+  return facts;
+}
+
 void Epilogue::planRescale(RescaleOp op) {
   RescalePlan &plan = rescales[op];
+  if (op.getRounding() == Rounding::Float)
+    plan.facts = examineMultipliers(op);
   if (op.getRounding() != Rounding::Twice)
     return;
   TensorData shift = matchConstant(op.getShift()).value_or(TensorData());
@@ -171,7 +191,10 @@ void Epilogue::cheapenRescale(RescaleOp op, MutableArrayRef<int32_t> bias,
 
   bool isFloat = op.getRounding() == Rounding::Float;
   RescalePlan &plan = rescales[op];
-  plan.isBounded =
+  plan.facts.mayRoundInput &= llvm::any_of(ranges, [](Interval range) {
+    return std::max(-range.min, range.max) > kLargestExactInput;
+  });
+  plan.facts.isBounded =
       isFloat && llvm::all_of(llvm::enumerate(ranges), [&](auto entry) {
         int64_t magnitude = std::max(-entry.value().min, entry.value().max);
         return std::abs(static_cast<float>(magnitude) *
@@ -227,19 +250,15 @@ Value Epilogue::emitProvenRescale(ProvenOperands &proven, Value input) {
   return b.add(high, load(proven.resultOffset));
 }
 
-Value Epilogue::emitWideRescale(RescaleOp op, Value input) {
-  Type i64 = b.getI64Type();
-  Value product = b.convert(input, i64);
-  product = b.mul(product, b.convert(get(op.getMultiplierMutable()), i64));
-  Value shift = b.convert(get(op.getShiftMutable()), i64);
-  if (op.getRounding() != Rounding::Floor) {
-    Value half =
-        b.shiftRight(b.emit<arith::ShLIOp>(b.like(shift, 1), shift), 1);
-    if (op.getRounding() == Rounding::Away)
-      half = b.add(half, b.shiftRight(product, 63));
-    product = b.add(product, half);
-  }
-  return b.emit<arith::ShRSIOp>(product, shift);
+/// Whether a zero point lies within `type`, as one given at run time must.
+static bool isWithin(MutableOperandRange zeroPoint, Type type) {
+  std::optional<TensorData> data =
+      zeroPoint.empty() ? std::nullopt : matchConstant(zeroPoint[0].get());
+  auto [least, greatest] = getIntegerRange(type);
+  for (int64_t i = 0; data && i < data->size(); ++i)
+    if (data->getInt(i) < least || data->getInt(i) > greatest)
+      return false;
+  return true;
 }
 
 Value Epilogue::emitRescale(RescaleOp op) {
@@ -259,32 +278,37 @@ Value Epilogue::emitRescale(RescaleOp op) {
   auto loadIfAny = [&](std::optional<Operand> &operand) {
     return operand ? load(*operand) : Value();
   };
+  const TargetHooks &hooks = kernel.getHooks();
+  // Whether saturating to 32 bits first leaves the result as it is.
+  bool staysInWords = work.isInteger(32) &&
+                      (type.getIntOrFloatBitWidth() <= 16
+                           ? isWithin(op.getOutputZeroPointMutable(), type)
+                           : type.isSignlessInteger(32) &&
+                                 op.getRounding() != Rounding::Float &&
+                                 matchUniformInt(op.getOutputZeroPoint()) == 0);
   Value product;
-  if (op.getRounding() == Rounding::Float) {
+  if (op.getRounding() == Rounding::Float && staysInWords) {
+    product = hooks.rescaleFloat(b, input, get(op.getMultiplierMutable()),
+                                 plan.facts);
+  } else if (op.getRounding() == Rounding::Float) {
     Value multiplier = get(op.getMultiplierMutable());
     product = b.emit<arith::MulFOp>(
         b.emit<arith::SIToFPOp>(multiplier.getType(), input), multiplier);
   } else if (op.getRounding() == Rounding::Twice) {
-    product = kernel.getHooks().rescaleTwice(
+    product = hooks.rescaleTwice(
         b, input,
         {get(op.getMultiplierMutable()), loadIfAny(plan.leftShift),
          loadIfAny(plan.rightShift), loadIfAny(plan.remainderMask)});
   } else {
-    product = emitWideRescale(op, input);
+    Value multiplier = get(op.getMultiplierMutable());
+    Value shift = get(op.getShiftMutable());
+    product =
+        staysInWords
+            ? hooks.rescaleOnce(b, op.getRounding(), input, multiplier, shift)
+            : hooks.TargetHooks::rescaleOnce(b, op.getRounding(), input,
+                                             multiplier, shift);
   }
-  return emitSaturation(product, op.getOutputZeroPointMutable(), type,
-                        plan.isBounded);
-}
-
-/// Whether a zero point lies within `type`, as one given at run time must.
-static bool isWithin(MutableOperandRange zeroPoint, Type type) {
-  std::optional<TensorData> data =
-      zeroPoint.empty() ? std::nullopt : matchConstant(zeroPoint[0].get());
-  auto [least, greatest] = getIntegerRange(type);
-  for (int64_t i = 0; data && i < data->size(); ++i)
-    if (data->getInt(i) < least || data->getInt(i) > greatest)
-      return false;
-  return true;
+  return emitSaturation(product, op.getOutputZeroPointMutable(), type);
 }
 
 /// Rounds floats to i64, saturating; NaN gives the minimum.
@@ -302,7 +326,7 @@ static Value roundToWide(VectorBuilder &b, Value input) {
 }
 
 Value Epilogue::emitSaturation(Value input, MutableOperandRange zeroPoint,
-                               Type type, bool isBounded) {
+                               Type type) {
   Value zero = !zeroPoint.empty() && matchUniformInt(zeroPoint[0].get()) != 0
                    ? get(zeroPoint)
                    : Value();
@@ -312,15 +336,18 @@ Value Epilogue::emitSaturation(Value input, MutableOperandRange zeroPoint,
   if (type.getIntOrFloatBitWidth() <= 16 && !from.isInteger(64) &&
       isWithin(zeroPoint, type)) {
     if (from.isF32())
-      input = kernel.getHooks().roundToInt(b, input, isBounded);
+      input = kernel.getHooks().roundToInt(b, input, /*isBounded=*/false);
     return kernel.getHooks().narrow(b, input, zero, type);
   }
 
-  input =
-      from.isF32() ? roundToWide(b, input) : b.convert(input, b.getI64Type());
+  if (from.isF32())
+    input = roundToWide(b, input);
+  else if (!from.isInteger(32) || type.getIntOrFloatBitWidth() > 32 ||
+           type.isUnsignedInteger(32))
+    input = b.convert(input, b.getI64Type());
   if (zero)
     input = b.intrinsic("llvm.sadd.sat", input.getType(),
-                        {input, b.convert(zero, b.getI64Type())});
+                        {input, b.convert(zero, getElementTypeOrSelf(input))});
   auto [least, greatest] = getIntegerRange(type);
   Value low = b.like(input, least);
   return b.convert(b.clamp(input, low, b.like(input, greatest)),

@@ -123,7 +123,7 @@ void MatrixKernel::prepareRowSums() {
   if (uniformWeightZeroPoint == 0)
     return;
   rowSums = kernel.addScratch(b.getI32Type(), plan.y.band * plan.x.band);
-  windowMask = addWindowMask(kernel, c, plan, -1);
+  windowMask = addWindowMask(kernel, c, plan, 1);
 }
 
 void MatrixKernel::forEachTile(function_ref<void(const Tile &)> body) {
@@ -227,7 +227,7 @@ void MatrixKernel::sumRows(const Tile &tile) {
   for (auto [row, sums] :
        llvm::enumerate(multiply(zeros, tile, windowMask, 0))) {
     Value sum = b.extract(sums, 0);
-    sum = b.mul(sum, b.like(sum, uniformWeightZeroPoint.value_or(1)));
+    sum = b.mul(sum, b.like(sum, -uniformWeightZeroPoint.value_or(1)));
     b.store(rowSums, getBandPixel(tile, static_cast<int64_t>(row)),
             b.splat(sum, 1));
   }

@@ -110,17 +110,21 @@ Value Operand::load(Kernel &kernel, const ResultShape &shape, Chunk chunk) {
   ArrayRef<int64_t> all = strides;
   bool followsChannels = llvm::any_of(all.take_back(shape.channelDimensions),
                                       [](int64_t step) { return step != 0; });
-  SmallVector<Value> parts;
-  for (const Segment &segment : chunk) {
-    if (isFull) {
-      parts.push_back(b.load(array, segment.offset, segment.lanes));
-      continue;
-    }
-    Index row = b.restride(segment.row, shape.getRowSizes(),
-                           all.drop_back(shape.channelDimensions));
-    parts.push_back(followsChannels
-                        ? b.load(array, row + segment.channel, segment.lanes)
-                        : b.splat(b.loadScalar(array, row), segment.lanes));
+  auto getRow = [&](const Segment &segment) {
+    return b.restride(segment.row, shape.getRowSizes(),
+                      all.drop_back(shape.channelDimensions));
+  };
+  if (isFull || followsChannels) {
+    SmallVector<Piece> pieces;
+    for (const Segment &segment : chunk)
+      pieces.push_back(
+          {isFull ? segment.offset : getRow(segment) + segment.channel,
+           segment.lanes});
+    return kernel.getHooks().loadPieces(b, array, pieces);
   }
+  SmallVector<Value> parts;
+  for (const Segment &segment : chunk)
+    parts.push_back(
+        b.splat(b.loadScalar(array, getRow(segment)), segment.lanes));
   return b.concat(parts);
 }

@@ -66,18 +66,20 @@ Array tuned::addWindowMask(Kernel &kernel, const Contraction &c,
 }
 
 /// The zero points if that leaves weights that fit, and otherwise what makes
-/// the stored weights signed.
+/// the stored weights fit the dot's sign.
 static SmallVector<int32_t> chooseOffsets(const Contraction &c,
                                           const MatrixPlan &plan) {
   int64_t channels = c.groups * c.outputChannels;
   if (c.isFloat())
     return SmallVector<int32_t>(channels);
+  bool isUnsigned =
+      getTensorType(c.weights).getElementType().isUnsignedInteger(8);
+  if (plan.dot.hasUnsignedWeights)
+    return SmallVector<int32_t>(channels, isUnsigned ? 0 : -128);
   if (c.doWeightsFit(plan.packedType.getIntOrFloatBitWidth()))
     return llvm::map_to_vector(llvm::seq(channels), [&](int64_t n) {
       return static_cast<int32_t>(c.weightZeroPointData.getChannelInt(n));
     });
-  bool isUnsigned =
-      getTensorType(c.weights).getElementType().isUnsignedInteger(8);
   return SmallVector<int32_t>(channels, isUnsigned ? 128 : 0);
 }
 
@@ -230,7 +232,7 @@ static Value packAtRunTime(VectorBuilder &b, Value weights,
         Value weight = body.emit<tensor::ExtractOp>(
             flat, body.emit<arith::IndexCastOp>(body.getIndexType(),
                                                 body.add(column, tap)));
-        if (stored.getElementType().isUnsignedInteger())
+        if (sources.offsets.front() != 0)
           weight = body.emit<arith::XOrIOp>(weight, body.like(weight, 128));
         weight = body.convert(weight, type);
         return isPadded
@@ -239,16 +241,17 @@ static Value packAtRunTime(VectorBuilder &b, Value weights,
       });
 }
 
-static Value sumAtRunTime(VectorBuilder &b, Value packed) {
+static Value sumAtRunTime(VectorBuilder &b, Value packed, bool isUnsigned) {
   ArrayRef<int64_t> shape = getTensorType(packed).getShape();
   Value zeros =
       b.emit<tensor::EmptyOp>(ArrayRef{shape[0], shape[2]}, b.getI32Type());
   zeros = linalg::FillOp::create(b, b.constant(b.getI32Type(), 0), zeros)
               .getResult(0);
-  auto accumulate = [](OpBuilder &nested, Location loc, ValueRange values) {
+  auto accumulate = [&](OpBuilder &nested, Location loc, ValueRange values) {
     VectorBuilder body(loc, nested);
     linalg::YieldOp::create(
-        body, body.add(values[1], body.convert(values[0], body.getI32Type())));
+        body, body.add(values[1],
+                       body.convert(values[0], body.getI32Type(), isUnsigned)));
   };
   return linalg::ReduceOp::create(b, packed, zeros, ArrayRef<int64_t>{1, 3},
                                   accumulate)
@@ -288,5 +291,6 @@ PackedWeights::PackedWeights(Kernel &kernel, const Contraction &c,
   Value packed = packAtRunTime(outside, c.weights, sources, plan.packedType);
   weights = kernel.addInput(packed);
   if (needsSums)
-    sums = kernel.addInput(sumAtRunTime(outside, packed));
+    sums = kernel.addInput(
+        sumAtRunTime(outside, packed, plan.dot.hasUnsignedWeights));
 }

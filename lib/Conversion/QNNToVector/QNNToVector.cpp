@@ -50,7 +50,7 @@ static llvm::Error convert(FusedOp fused, const TargetHooks &hooks,
                            KernelLibrary &library) {
   Operation *anchor = findAnchor(fused);
   if (std::optional<std::string> obstacle =
-          Epilogue::findObstacle(fused, anchor))
+          Epilogue::findObstacle(fused, anchor, hooks))
     return llvm::createStringError(*obstacle);
 
   std::optional<Contraction> contraction;
@@ -108,6 +108,10 @@ struct ConvertQNNToVectorPass
     };
     IRRewriter rewriter(&getContext());
     for (FusedOp fused : regions) {
+      std::optional<std::string> obstacle =
+          Epilogue::shorten(fused, findAnchor(fused), *hooks);
+      if (obstacle && remarks)
+        emitRemark(fused.getLoc()) << "the kernel ends early: " << *obstacle;
       if (llvm::Error error = convert(fused, *hooks, getLibrary(fused))) {
         std::string reason = llvm::toString(std::move(error));
         if (remarks)

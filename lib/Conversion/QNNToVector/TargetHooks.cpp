@@ -28,6 +28,8 @@ std::unique_ptr<TargetHooks> TargetHooks::create(const Target &target,
   if (target.triple.getArch() == llvm::Triple::aarch64 &&
       target.hasFeature("neon"))
     return createAArch64Hooks(target);
+  if (target.hasHVX())
+    return createHexagonHooks();
   return std::make_unique<TargetHooks>();
 }
 
@@ -119,6 +121,29 @@ Value TargetHooks::rescaleTwice(VectorBuilder &b, Value input,
   return b.sub(floor, b.convert(roundsUp, b.getI32Type()));
 }
 
+Value TargetHooks::rescaleOnce(VectorBuilder &b, Rounding rounding, Value input,
+                               Value multiplier, Value shift) const {
+  Type i64 = b.getI64Type();
+  Value product = b.convert(input, i64);
+  product = b.mul(product, b.convert(multiplier, i64));
+  shift = b.convert(shift, i64);
+  if (rounding != Rounding::Floor) {
+    Value half =
+        b.shiftRight(b.emit<arith::ShLIOp>(b.like(shift, 1), shift), 1);
+    if (rounding == Rounding::Away)
+      half = b.add(half, b.shiftRight(product, 63));
+    product = b.add(product, half);
+  }
+  return b.emit<arith::ShRSIOp>(product, shift);
+}
+
+Value TargetHooks::rescaleFloat(VectorBuilder &b, Value input, Value multiplier,
+                                const FloatRescaleFacts &facts) const {
+  input = b.emit<arith::SIToFPOp>(multiplier.getType(), input);
+  return roundToInt(b, b.emit<arith::MulFOp>(input, multiplier),
+                    facts.isBounded);
+}
+
 Value TargetHooks::roundToInt(VectorBuilder &b, Value input,
                               bool isBounded) const {
   if (!isBounded) {
@@ -158,6 +183,13 @@ Value TargetHooks::lookup(VectorBuilder &b, Value indices,
   }
   return b.emit<vector::FromElementsOp>(
       VectorType::get(getLanes(indices), table.element), entries);
+}
+
+Value TargetHooks::loadPieces(VectorBuilder &b, const Array &array,
+                              ArrayRef<Piece> pieces) const {
+  return b.concat(llvm::map_to_vector(pieces, [&](const Piece &piece) {
+    return b.load(array, piece.index, piece.lanes);
+  }));
 }
 
 void TargetHooks::storeLanes(VectorBuilder &b, const Array &array,

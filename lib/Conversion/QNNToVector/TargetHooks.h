@@ -29,6 +29,8 @@ struct Machine {
   bool hasUnalignedScalars = false;
   /// Whether a prefetch in each step of a tile is nearly free.
   bool prefetches = false;
+  /// Whether moving part of a register costs more than moving all of it.
+  bool hasOnlyWholeRegisters = false;
 
   int64_t getVectorBytes() const { return 4 * lanes; }
 };
@@ -59,6 +61,8 @@ struct Dot {
   int64_t rows = 1;
   /// The cycles that a step spends on each row beside its dots and its load.
   double rowCycles = 0;
+  /// Whether the weights are unsigned after all. It needs `multiplyStep`.
+  bool hasUnsignedWeights = false;
 
   int64_t getDepth() const {
     return stepBits / activation.getIntOrFloatBitWidth();
@@ -78,6 +82,22 @@ struct TwiceConstants {
   Value remainderMask;
 };
 
+/// What is known at compile time about a `qnn.rescale float`.
+struct FloatRescaleFacts {
+  /// Whether the product stays below 2^22 in magnitude.
+  bool isBounded = false;
+  /// Whether all multipliers are finite and not negative.
+  bool isOrdinary = false;
+  /// Whether an input that f32 cannot hold may escape saturation.
+  bool mayRoundInput = true;
+};
+
+/// A run of consecutive elements of an array.
+struct Piece {
+  Index index;
+  int64_t lanes = 0;
+};
+
 /// The small steps in which targets differ. The defaults are plain vector code
 /// that is right on any target. Vectors may have any number of lanes unless a
 /// hook says otherwise.
@@ -91,6 +111,9 @@ public:
   virtual ~TargetHooks() = default;
 
   const Machine &getMachine() const { return machine; }
+
+  /// Whether kernels beat plain loops at `op`, an anchor or an elementwise op.
+  virtual bool canVectorize(Operation *op) const { return true; }
 
   /// The dot for activations of type `input`: 8 or 16 bits, or f32.
   virtual Dot getDot(Type input) const;
@@ -130,7 +153,8 @@ public:
   /// Whether a `ProvenRescale` is cheaper than this rounding's own formula.
   virtual bool prefersProvenRescale(Rounding rounding) const;
 
-  /// The upper half of the unsigned products of i32 lanes.
+  /// The upper half of the unsigned products of i32 lanes, with `lhs` below
+  /// 2^31 and `rhs` even.
   virtual Value multiplyHigh(VectorBuilder &b, Value lhs, Value rhs) const;
 
   /// `(lhs * rhs + 2^30) >> 31` for i32 lanes, with `rhs` not negative.
@@ -139,6 +163,16 @@ public:
 
   virtual Value rescaleTwice(VectorBuilder &b, Value input,
                              const TwiceConstants &constants) const;
+
+  /// The product of i32 lanes, shifted with one rounding: `upward`, `away` or
+  /// `floor`. The result is i64, or saturated to i32.
+  virtual Value rescaleOnce(VectorBuilder &b, Rounding rounding, Value input,
+                            Value multiplier, Value shift) const;
+
+  /// `rne(f32(float(input) * multiplier))` for i32 lanes. Beyond 2^17 in
+  /// magnitude, any result that large with the right sign will do.
+  virtual Value rescaleFloat(VectorBuilder &b, Value input, Value multiplier,
+                             const FloatRescaleFacts &facts) const;
 
   /// Rounds f32 to i32, ties to even. Beyond 2^22 in magnitude, any result that
   /// large with the right sign will do; NaN counts as negative. With
@@ -154,6 +188,10 @@ public:
   virtual Value lookup(VectorBuilder &b, Value indices,
                        const Array &table) const;
 
+  /// Loads the pieces as one vector. It may read a register past each.
+  virtual Value loadPieces(VectorBuilder &b, const Array &array,
+                           ArrayRef<Piece> pieces) const;
+
   /// Stores `count` lanes of `vector` from `first` on, and no other byte.
   virtual void storeLanes(VectorBuilder &b, const Array &array,
                           const Index &index, Value vector, int64_t first,
@@ -166,6 +204,7 @@ protected:
 std::unique_ptr<TargetHooks> createX86Hooks(const Target &target,
                                             bool emulateDot);
 std::unique_ptr<TargetHooks> createAArch64Hooks(const Target &target);
+std::unique_ptr<TargetHooks> createHexagonHooks();
 
 } // namespace mlir::qnn::tuned
 

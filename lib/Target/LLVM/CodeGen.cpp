@@ -7,6 +7,7 @@
 #include "QNN/Target/LLVM/CodeGen.h"
 
 #include "FloatLibrary.h"
+#include "Hexagon.h"
 #include "Optimize.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Target/LLVMIR/Export.h"
@@ -108,8 +109,12 @@ compile(mlir::ModuleOp source, const qnn::Target &target, qnn::CodeKind kind) {
   if (!module)
     return createStringError("the module has no form in LLVM IR");
   qnn::inlineFloatLibrary(*module, **machine);
+  if (target.hasHVX())
+    qnn::hexagon::legalizeVectors(*module);
   setAttributes(*module, target);
   qnn::optimize(*module, **machine);
+  if (target.triple.getArch() == Triple::hexagon)
+    qnn::hexagon::defineRuntime(*module, target.hasHVX());
   Expected<std::string> code = emit(*module, **machine, kind);
   if (code && !errors.empty())
     return createStringError(errors);
