@@ -107,9 +107,11 @@ static Value alignParameter(TensorBuilder &builder, Value parameter,
 static Value repeatParameter(TensorBuilder &builder, Value parameter,
                              ScalarType type, int64_t count) {
   TensorData data = *matchConstant(parameter);
-  return builder.tabulate(type, count, {}, [&](Scalar channel) {
-    return data.getChannelInt(channel.getInt());
-  });
+  TensorData repeated = TensorData::zeros(
+      RankedTensorType::get(count, type.materialize(builder.getContext())));
+  for (int64_t channel = 0; channel < count; ++channel)
+    repeated.setInt(channel, data.getChannelInt(channel));
+  return createConstant(builder, builder.getLoc(), repeated);
 }
 
 /// `tosa.rescale` with the multiplier and shift of `op`.

@@ -91,11 +91,17 @@ struct Operand {
 } // namespace
 
 /// TOSA wants windows to cover the padded NHWC `image` exactly. Cuts off what
-/// none reaches, and gives the padding in TOSA's order.
+/// none reaches, and gives the padding in TOSA's order. Padding that holds a
+/// whole window becomes part of the image, as `filler`.
 static SmallVector<int64_t> fitWindows(TensorBuilder &builder, Value &image,
                                        ArrayRef<int64_t> window,
                                        ArrayRef<int64_t> strides,
-                                       ArrayRef<int64_t> padding) {
+                                       SmallVector<int64_t> padding,
+                                       int64_t filler) {
+  if (std::max(padding[0], padding[2]) >= window[0] ||
+      std::max(padding[1], padding[3]) >= window[1])
+    image = padImage(builder, image, "NHWC",
+                     std::exchange(padding, {0, 0, 0, 0}), filler);
   SmallVector<int64_t> shape(getTensorType(image).getShape());
   SmallVector<int64_t> pad;
   for (int64_t i : {0, 1}) {
@@ -135,7 +141,8 @@ static Value lowerConvolution(TensorBuilder &builder, Conv2DOp op) {
       fitWindows(builder, image,
                  {(taps[0] - 1) * op.getDilations()[0] + 1,
                   (taps[1] - 1) * op.getDilations()[1] + 1},
-                 op.getStrides(), op.getPadding());
+                 op.getStrides(), llvm::to_vector(op.getPadding()),
+                 *matchUniformInt(input.zeroPoint));
   Type i32 = builder.getI32Type();
   RankedTensorType type = getImageType(op, i32);
   Value bias = createSplat(builder, type.getDimSize(3), i32, 0);
@@ -230,15 +237,10 @@ static Value lowerMaxPool(TensorBuilder &builder, MaxPoolOp op) {
   int64_t offset = getSignOffset(op.getInput());
   Value image = addOffset(builder, op.getInput(), -offset, getSignless(type));
   image = changeLayout(builder, image, op.getLayout(), "NHWC");
-  // TOSA's own padding must be smaller than the window.
-  SmallVector<int64_t> padding(op.getPadding());
-  if (std::max(padding[0], padding[2]) >= op.getWindow()[0] ||
-      std::max(padding[1], padding[3]) >= op.getWindow()[1])
-    image =
-        padImage(builder, image, "NHWC", std::exchange(padding, {0, 0, 0, 0}),
-                 getIntegerRange(getSignless(type)).first);
   SmallVector<int64_t> pad =
-      fitWindows(builder, image, op.getWindow(), op.getStrides(), padding);
+      fitWindows(builder, image, op.getWindow(), op.getStrides(),
+                 llvm::to_vector(op.getPadding()),
+                 getIntegerRange(getSignless(type)).first);
   Value result =
       tosa::MaxPool2dOp::create(builder, getImageType(op, getSignless(type)),
                                 image, op.getWindow(), op.getStrides(), pad);

@@ -39,3 +39,14 @@ func.func @add(%a: tensor<2x4xi8>, %b: tensor<4xi8>) -> tensor<4x4xi8> {
       : tensor<2x4xi8>, tensor<2x4xi8> -> tensor<4x4xi8>
   return %1 : tensor<4x4xi8>
 }
+
+// The only window lies in the padding.
+// CHECK-LABEL: @window_outside_the_image
+// CHECK: tosa.pad
+// CHECK: tosa.slice {{.*}} -> tensor<1x1x1x3xi8>
+// CHECK: tosa.conv2d {{.*}} pad = array<i64: 0, 0, 0, 0>
+func.func @window_outside_the_image(%x: tensor<1x1x1x3xi8>, %w: tensor<2x1x1x3xi8>) -> tensor<1x1x1x2xi32> {
+  %0 = qnn.conv2d %x, %w {padding = array<i64: 0, 2, 0, 0>, strides = array<i64: 1, 3>}
+      : tensor<1x1x1x3xi8>, tensor<2x1x1x3xi8> -> tensor<1x1x1x2xi32>
+  return %0 : tensor<1x1x1x2xi32>
+}

@@ -17,6 +17,9 @@
 using namespace mlir;
 using namespace mlir::qnn;
 
+/// The program computes longer vectors itself.
+static constexpr int64_t kMaxTabulatedSize = 1 << 16;
+
 std::optional<TensorData> qnn::matchStoredConstant(Value value) {
   auto cast = value ? value.getDefiningOp<tensor::BitcastOp>() : nullptr;
   if (!cast)
@@ -201,7 +204,7 @@ Value TensorBuilder::generate(Type elementType, Scalars sizes,
 Value TensorBuilder::tabulate(ScalarType type, Scalar size, Scalars captured,
                               function_ref<Scalar(Scalar)> formula) {
   Type elementType = type.materialize(getContext());
-  if (!size.isConstant() ||
+  if (!size.isConstant() || size.getInt() > kMaxTabulatedSize ||
       !llvm::all_of(captured, std::mem_fn(&Scalar::isConstant)))
     return generate(elementType, size,
                     [&](Scalars index) { return formula(index[0].to(kI32)); });

@@ -153,3 +153,11 @@ func.func @inside_a_loop(%x: tensor<4xi8>, %s: tensor<f32>, %z: tensor<i32>, %n:
   }
   return %y : tensor<4xi8>
 }
+
+// The compiler's memory does not grow with a result's size.
+// CHECK-LABEL: @huge_resize
+// CHECK: tensor.empty() : tensor<2000000000xi32>
+func.func @huge_resize(%x: tensor<1x2x2x1xi8>) -> tensor<1x2000000000x1x1xi8> {
+  %y = qnn.resize bilinear asymmetric %x tflite : tensor<1x2x2x1xi8> -> tensor<1x2000000000x1x1xi8>
+  return %y : tensor<1x2000000000x1x1xi8>
+}
