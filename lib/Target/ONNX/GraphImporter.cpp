@@ -9,6 +9,7 @@
 #include "Rules.h"
 #include "Tensors.h"
 #include "mlir/IR/Verifier.h"
+#include "llvm/ADT/StringSet.h"
 
 #include <queue>
 
@@ -44,17 +45,30 @@ Location onnx::getNodeLocation(MLIRContext *context, StringRef path,
       context, path, named == node.outputs.end() ? node.op : *named, index);
 }
 
-/// Adds the names that `node` reads, in its subgraphs too.
-static void collectReads(const Node &node, SmallVectorImpl<StringRef> &names) {
-  llvm::append_range(names, node.inputs);
-  for (const NodeAttribute &attribute : node.attributes) {
-    const auto *graph = std::get_if<std::unique_ptr<Graph>>(&attribute.value);
-    if (!graph)
-      continue;
-    for (const Node &nested : (*graph)->nodes)
-      collectReads(nested, names);
-    llvm::append_range(names, (*graph)->outputs);
+static SmallVector<StringRef> getReads(const Node &node);
+
+/// The names that a subgraph takes from around it. Its own may hide those.
+static SmallVector<StringRef> getCaptures(const Graph &graph) {
+  SmallVector<StringRef> names(graph.outputs.begin(), graph.outputs.end());
+  llvm::StringSet<> own;
+  for (const Tensor &tensor : graph.initializers)
+    own.insert(tensor.name);
+  for (const Node &node : graph.nodes) {
+    llvm::append_range(names, getReads(node));
+    own.insert_range(node.outputs);
   }
+  llvm::erase_if(names, [&](StringRef name) { return own.contains(name); });
+  return names;
+}
+
+/// The names that `node` reads, in its subgraphs too.
+static SmallVector<StringRef> getReads(const Node &node) {
+  SmallVector<StringRef> names(node.inputs.begin(), node.inputs.end());
+  for (const NodeAttribute &attribute : node.attributes)
+    if (const auto *graph =
+            std::get_if<std::unique_ptr<Graph>>(&attribute.value))
+      llvm::append_range(names, getCaptures(**graph));
+  return names;
 }
 
 /// The nodes' indices with producers first, and otherwise in the file's order,
@@ -70,9 +84,7 @@ static SmallVector<size_t> sortNodes(ArrayRef<Node> nodes) {
   std::vector<size_t> missing(nodes.size());
   std::priority_queue<size_t, std::vector<size_t>, std::greater<>> ready;
   for (auto [index, node] : llvm::enumerate(nodes)) {
-    SmallVector<StringRef> reads;
-    collectReads(node, reads);
-    for (StringRef name : reads) {
+    for (StringRef name : getReads(node)) {
       if (auto producer = producers.find(name); producer != producers.end()) {
         users[producer->second].push_back(index);
         ++missing[index];
@@ -102,6 +114,12 @@ GraphImporter::GraphImporter(ImportState &state, const Graph &graph,
 }
 
 LogicalResult GraphImporter::define(StringRef name, Value value, Location loc) {
+  // Nothing need compute, or read, a tensor with no elements.
+  if (value && sizeOf(value) == 0)
+    value = createConstant(state.builder, loc,
+                           TensorData::zeros(getTensorType(value)));
+  if (value && value.getDefiningOp<ConstantOp>())
+    state.staticValues.insert(value);
   if (tensors.try_emplace(name, Entry{value}).second)
     return success();
   return emitError(loc) << "tensor " << state.builder.getStringAttr(name)
@@ -163,12 +181,10 @@ LogicalResult GraphImporter::defineOutputs(const Node &node,
       RankedTensorType type = getTensorType(value);
       if (failed(checkShape(loc, type.getShape())))
         return failure();
-      if (type.getNumElements() == 0)
-        value = createConstant(state.builder, loc, TensorData::zeros(type));
-      else if (isStatic && type.getElementType().isInteger() &&
-               type.getNumElements() <= kMaxShapeElements)
+      if (isStatic && type.getElementType().isInteger() &&
+          type.getNumElements() <= kMaxShapeElements)
         value = state.folder.fold(state.builder, value);
-      if (isStatic || value.getDefiningOp<ConstantOp>())
+      if (isStatic)
         state.staticValues.insert(value);
     }
     if (failed(define(name, value, loc)))

@@ -116,10 +116,14 @@ LogicalResult NodeContext::checkInputs(StringRef signature) {
   return success();
 }
 
+Value NodeContext::fold(Value value) {
+  if (!getState().staticValues.contains(value))
+    return value;
+  return getState().folder.fold(builder, value);
+}
+
 std::optional<TensorData> NodeContext::tryConstant(Value value) {
-  if (getState().staticValues.contains(value))
-    value = getState().folder.fold(builder, value);
-  return matchConstant(value);
+  return matchConstant(fold(value));
 }
 
 FailureOr<TensorData> NodeContext::getConstant(size_t index) {

@@ -56,6 +56,9 @@ public:
   /// Gives an output after the first, which the rule returns.
   void setOutput(size_t index, Value value);
 
+  /// `value` as a constant, if it does not depend on the model's inputs and the
+  /// limits allow; otherwise `value`.
+  Value fold(Value value);
   /// The elements of `value`, if they do not depend on the model's inputs.
   std::optional<TensorData> tryConstant(Value value);
   /// The elements of an input, or an error if they are not known.

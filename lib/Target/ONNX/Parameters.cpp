@@ -33,6 +33,8 @@ FailureOr<Value> onnx::shapeParameter(NodeContext &node, Value parameter,
                                       int64_t channels) {
   if (!parameter)
     return parameter;
+  // PyTorch writes some parameters as small computations.
+  parameter = node.fold(parameter);
   if (sizeOf(parameter) == 1)
     return node.reshape(parameter, {});
   if (sizeOf(parameter) == channels)

@@ -122,6 +122,12 @@ static FailureOr<Value> importDropout(NodeContext &node) {
     if (!isTraining || isTraining->size() != 1 || isTraining->getInt(0))
       return node.error() << "training mode is not supported";
   }
+  Type maskType = node.getOpset() < 10 ? elementOf(node.input(0))
+                                       : node.builder.getI1Type();
+  if (node.getNumOutputs() > 1)
+    node.setOutput(1,
+                   emitSplat(node.builder, node.loc,
+                             getTensorType(node.input(0)).clone(maskType), 1));
   return node.input(0);
 }
 
