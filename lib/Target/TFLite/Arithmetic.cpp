@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "FixedPointMath.h"
 #include "Rules.h"
-#include "Scalar.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
@@ -141,9 +141,28 @@ static Scalar wasRoundedUp(const Scalar &remainder, const Scalar &divisor) {
 }
 
 static LogicalResult translateDiv(SourceOp &op) {
+  Activation activation =
+      op.getOptions<schema::DivOptions>().fused_activation_function();
+  if (!op.getInput(0).isQuantized())
+    return definePlain(
+        op, [](ArrayRef<Scalar> x) { return divide(x[0], x[1]); }, activation);
+  Quantization lhs = op.getQuantization(*op.getInput(0).tensor);
+  Quantization rhs = op.getQuantization(*op.getInput(1).tensor);
+  Quantization output = op.getQuantization(op.getOutput());
+  std::pair<int64_t, int64_t> range =
+      getIntegerRange(op.getInput(0).getElementType());
   return definePlain(
-      op, [](ArrayRef<Scalar> x) { return divide(x[0], x[1]); },
-      op.getOptions<schema::DivOptions>().fused_activation_function());
+      op,
+      [&](ArrayRef<Scalar> x) {
+        Scalar dividend = x[0].toInt(32) - lhs.zeroPoint;
+        Scalar quotient =
+            divideFixedPoint(dividend, x[1].toInt(32) - rhs.zeroPoint,
+                             lhs.scale / (rhs.scale * output.scale));
+        return (quotient + output.zeroPoint)
+            .max(static_cast<double>(range.first))
+            .min(static_cast<double>(range.second));
+      },
+      activation);
 }
 
 static Scalar floorDiv(ArrayRef<Scalar> x) {
@@ -253,7 +272,7 @@ ArrayRef<Rule> tflite::getArithmeticRules() {
       {"ADD", translateAddOrSub<AddOp, schema::AddOptions, std::plus<>>,
        kNumber, 2},
       {"ADD_N", translateAddN, kPlain},
-      {"DIV", translateDiv, kPlain, 2},
+      {"DIV", translateDiv, kPlain | kInt8 | kUInt8, 2},
       {"EQUAL", translateComparison<std::equal_to<>>, kOrdered | kBool, 2},
       {"FLOOR_DIV", translatePlain<floorDiv>, kPlain, 2},
       {"FLOOR_MOD", translatePlain<floorMod>, kPlainInt, 2},

@@ -47,6 +47,9 @@ LogicalResult ModelImporter::findUnsupportedOps(const schema::SubGraph &graph,
       return emitError(*loc)
              << "the model is compiled for the Edge TPU; use the file that was "
                 "given to the Edge TPU compiler";
+    if (*name == "CUSTOM:ethos-u")
+      return emitError(*loc) << "the model is compiled for the Ethos-U; use "
+                                "the file that was given to Vela";
     const Rule *rule = rules.lookup(*name);
     if (!rule) {
       unsupported.add(*name, *loc);

@@ -5,6 +5,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "Rules.h"
+#include "Scalar.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 using namespace mlir;
 using namespace mlir::qnn;
@@ -196,8 +199,39 @@ static LogicalResult translateEmbeddingLookup(SourceOp &op) {
                            "(dynamic-range quantization) is not supported";
 }
 
+static LogicalResult translateDynamicUpdateSlice(SourceOp &op) {
+  const Operand &input = op.getInput(0), &update = op.getInput(1);
+  const Operand &starts = op.getInput(2);
+  if (failed(op.checkSameType(0, 1)))
+    return failure();
+  if (!llvm::equal(update.getShape(), input.getShape(), std::less_equal<>()) ||
+      !(getTypeBit(starts.tensor->fileType) & kPlainInt) ||
+      starts.getShape() != ArrayRef(input.getRank()))
+    return op.emitError() << "cannot put " << update.value.getType() << " into "
+                          << input.value.getType() << " at "
+                          << starts.value.getType();
+  OpBuilder &builder = op.builder;
+  SmallVector<OpFoldResult> offsets;
+  for (int64_t axis : llvm::seq(input.getRank())) {
+    Value position = arith::ConstantIndexOp::create(builder, op.loc, axis);
+    Scalar start(
+        builder, op.loc,
+        tensor::ExtractOp::create(builder, op.loc, starts.value, position));
+    auto room =
+        static_cast<double>(input.getShape()[axis] - update.getShape()[axis]);
+    offsets.push_back(Value(
+        arith::IndexCastOp::create(builder, op.loc, builder.getIndexType(),
+                                   start.max(0).min(room).get())));
+  }
+  return op.define(Value(tensor::InsertSliceOp::create(
+      builder, op.loc, update.value, input.value, offsets,
+      getAsIndexOpFoldResult(builder.getContext(), update.getShape()),
+      SmallVector<OpFoldResult>(input.getRank(), builder.getIndexAttr(1)))));
+}
+
 ArrayRef<Rule> tflite::getIndexingRules() {
   static constexpr Rule kRules[] = {
+      {"DYNAMIC_UPDATE_SLICE", translateDynamicUpdateSlice, kAnyType, 3},
       {"EMBEDDING_LOOKUP", translateEmbeddingLookup, kReal, 2, 1},
       {"GATHER", translateGather, kAnyType, 2},
       {"GATHER_ND", translateGatherND, kAnyType, 2},

@@ -4,10 +4,10 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "FixedPointMath.h"
 #include "GateTables.h"
 #include "Loops.h"
 #include "ModelImporter.h"
-#include "Scalar.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
 #include <cmath>

@@ -4,9 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "FixedPointMath.h"
 #include "Loops.h"
 #include "Rules.h"
-#include "Scalar.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;
@@ -183,6 +183,8 @@ static LogicalResult translateL2Normalization(SourceOp &op) {
 static LogicalResult translateLogSoftmax(SourceOp &op) {
   if (failed(checkAxis(op.loc, -1, op.getInput(0).getRank())))
     return failure();
+  if (op.getInput(0).isQuantized())
+    return op.define(createQuantizedLogSoftmax(op));
   auto subtract = [&](Value lhs, Value rhs) {
     return createFormula(op, op.builder.getF32Type(), {lhs, rhs},
                          [](ArrayRef<Scalar> x) { return x[0] - x[1]; });
@@ -204,7 +206,7 @@ ArrayRef<Rule> tflite::getReductionRules() {
       {"ARG_MIN", translateArgReduce<Reduction::Min>, kAnyType, 2},
       {"CUMSUM", translateCumsum, kFloat | kPlainInt, 2},
       {"L2_NORMALIZATION", translateL2Normalization, kFloat | kInt8 | kUInt8},
-      {"LOG_SOFTMAX", translateLogSoftmax, kFloat},
+      {"LOG_SOFTMAX", translateLogSoftmax, kFloat | kInt8 | kUInt8},
       {"MEAN", translateMean, kReal, 2},
       {"REDUCE_ALL", translateReduce<Reduction::Min>, kBool, 2},
       {"REDUCE_ANY", translateReduce<Reduction::Max>, kBool, 2},

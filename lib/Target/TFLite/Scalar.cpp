@@ -9,7 +9,6 @@
 #include "QNN/Support/FixedPoint.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
-#include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;
 using namespace mlir::arith;
@@ -115,10 +114,10 @@ Scalar Scalar::roundingShift(const Right &shift) const {
   Scalar amount = shift.like(*this);
   Scalar mask = (constant(1) << amount) - 1;
   Scalar half = mask >> 1;
-  Scalar threshold = half + (*this < 0).toInt(32);
+  Scalar threshold = half + (*this < 0).to(value.getType());
   Scalar roundsUp = (*this & mask) > threshold;
   Scalar floor = *this >> amount;
-  return floor + roundsUp.toInt(32);
+  return floor + roundsUp.to(value.getType());
 }
 
 Value qnn::tflite::createFormula(SourceOp &op, Type elementType,
@@ -167,41 +166,4 @@ Value qnn::tflite::createRescale(SourceOp &op, Value input, double ratio,
   return RescaleOp::create(builder, op.loc,
                            getTensorType(input).clone(elementType), input,
                            multiplier, shift, Value(), offset, Rounding::Twice);
-}
-
-/// Five Newton steps towards `1 / sqrt(2 * half)`, with 28 fraction bits.
-static Scalar refineInverseSqrt(const Scalar &half) {
-  auto shiftSaturating = [](const Scalar &x, int shift) {
-    return (x.toInt(64) << shift).min(INT32_MAX).max(INT32_MIN).toInt(32);
-  };
-  Scalar x = half.constant(1 << 28);
-  for (int step = 0; step < 5; ++step) {
-    Scalar cube = shiftSaturating(x.multiplyHigh(x).multiplyHigh(x), 6);
-    Scalar grown = x.multiplyHigh(3 << 27);
-    x = shiftSaturating(grown - half.multiplyHigh(cube), 3);
-  }
-  return x;
-}
-
-RuntimeMultiplier qnn::tflite::createInverseSqrt(SourceOp &op, Value input) {
-  constexpr int32_t kHalfSqrt2 = 1518500250;
-  // An even left shift, perhaps negative, brings x into [2^27, 2^29).
-  auto getBitPairs = [](const Scalar &x) {
-    return (x.max(1).apply<math::CountLeadingZerosOp>() - 3) >> 1;
-  };
-  Type i32 = op.builder.getI32Type();
-  Value multiplier = createFormula(op, i32, input, [&](ArrayRef<Scalar> x) {
-    Scalar pairs = getBitPairs(x[0]);
-    Scalar raised = x[0] << (pairs.max(0) << 1);
-    Scalar normal = (x[0] >> 2).where(pairs < 0, raised);
-    Scalar root = refineInverseSqrt((normal >> 1).roundingShift(1))
-                      .multiplyHigh(kHalfSqrt2);
-    Scalar shifted = root << (pairs - 11).max(0);
-    return shifted.where(x[0] > 1, INT32_MAX);
-  });
-  Value shift = createFormula(op, i32, input, [&](ArrayRef<Scalar> x) {
-    Scalar pairs = getBitPairs(x[0]);
-    return (pairs.constant(11) - pairs).max(0);
-  });
-  return {multiplier, shift};
 }

@@ -60,7 +60,7 @@ public:
 
   /// `(a * b + 2^30) >> 31` on i32.
   Scalar multiplyHigh(const Right &rhs) const;
-  /// Divides an i32 by `2^shift`, rounding ties away from zero.
+  /// Divides by `2^shift`, rounding ties away from zero.
   Scalar roundingShift(const Right &shift) const;
 
 private:
@@ -104,14 +104,6 @@ Value createCentered(SourceOp &op, const Operand &input, int shift = 0);
 /// TFLite's fixed-point product with `ratio`, plus `zeroPoint`, saturated.
 Value createRescale(SourceOp &op, Value input, double ratio, Type elementType,
                     int32_t zeroPoint = 0);
-
-/// A multiplier and a right shift, as i32 tensors.
-struct RuntimeMultiplier {
-  Value multiplier, shift;
-};
-
-/// TFLite's fixed-point `1 / sqrt(x)` of an i32 tensor.
-RuntimeMultiplier createInverseSqrt(SourceOp &op, Value input);
 
 } // namespace mlir::qnn::tflite
 
