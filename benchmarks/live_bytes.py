@@ -1,7 +1,9 @@
 """The most bytes of activations that a model's own op order keeps alive at once."""
 
+import copy
 from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from contenders import Tensor
@@ -43,34 +45,45 @@ def of_tflite(model: Path) -> int:
     )
 
 
+def measure_onnx_tensors(proto: Any, inputs: list[Tensor]) -> dict[str, tuple[int, int]]:
+    """The elements and element size of every tensor. Shape inference leaves too many open."""
+    import onnx
+    import onnxruntime
+
+    probed = copy.deepcopy(proto)
+    del probed.graph.output[:]
+    names = [name for node in probed.graph.node for name in node.output if name]
+    probed.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    session = onnxruntime.InferenceSession(probed.SerializeToString(), options)
+    values = {port.name: x for port, x in zip(session.get_inputs(), inputs, strict=True)}
+    values |= zip(names, session.run(names, values), strict=True)
+    return {name: (x.size, x.itemsize) for name, x in values.items()}
+
+
 def of_onnx(model: Path, inputs: list[Tensor]) -> int:
-    """The float tensors between a QDQ pair count as bytes, as no runtime stores them."""
+    """Inside a QDQ model, each op reads and writes bytes and the pairs take no memory."""
     import onnx
 
     proto = onnx.load(model)
-    for port, tensor in zip(proto.graph.input, inputs, strict=False):
-        for dimension, size in zip(port.type.tensor_type.shape.dim, tensor.shape, strict=True):
-            dimension.dim_value = size
-    del proto.graph.value_info[:]
-    graph = onnx.shape_inference.infer_shapes(proto, data_prop=True).graph
+    graph = proto.graph
+    ends = {port.name for port in [*graph.input, *graph.output]}
     source = {
         node.output[0]: node.input[0]
         for node in graph.node
         if node.op_type in ("QuantizeLinear", "DequantizeLinear")
+        and not ends & {node.input[0], node.output[0]}
     }
-    ends = {port.name for port in [*graph.input, *graph.output]}
-    source = {result: operand for result, operand in source.items() if not ends & {result, operand}}
 
     def resolve(name: str) -> str:
         return resolve(source[name]) if name in source else name
 
     is_qdq = any(node.op_type == "QuantizeLinear" for node in graph.node)
-    sizes: dict[Hashable, int] = {}
-    for value in [*graph.input, *graph.value_info, *graph.output]:
-        info = value.type.tensor_type
-        width = np.dtype(onnx.helper.tensor_dtype_to_np_dtype(info.elem_type)).itemsize
-        count = int(np.prod([dimension.dim_value for dimension in info.shape.dim]))
-        sizes[value.name] = count * (1 if is_qdq and value.name not in ends else width)
+    sizes: dict[Hashable, int] = {
+        name: count * (1 if is_qdq and name not in ends else width)
+        for name, (count, width) in measure_onnx_tensors(proto, inputs).items()
+    }
     ops = [
         ([resolve(name) for name in node.input], node.output)
         for node in graph.node

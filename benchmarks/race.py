@@ -9,6 +9,7 @@ folder. Without them, inputs are seeded noise and the reference engine gives the
 
 import argparse
 import ctypes
+import hashlib
 import json
 import os
 import re
@@ -67,12 +68,18 @@ def noise(header: str) -> list[Tensor]:
     ]
 
 
-def run_model(tool: Path, model: Path, inputs: list[Tensor], folder: Path, *options: str) -> str:
-    command = [str(tool), str(model), f"--output-dir={folder}", *options]
-    for i, tensor in enumerate(inputs):
-        np.save(folder / f"input{i}.npy", tensor)
-        command.append(f"--input={folder / f'input{i}.npy'}")
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+def run_reference(tools: Path, model: Path, inputs: list[Tensor], cache: Path) -> list[Tensor]:
+    """The interpreter takes a minute on a large model, so its outputs are kept."""
+    digest = hashlib.sha256(model.read_bytes() + b"".join(tensor.tobytes() for tensor in inputs))
+    folder = cache / digest.hexdigest()[:16]
+    if not numbered(folder, "output"):
+        folder.mkdir(parents=True, exist_ok=True)
+        command = [str(tools / "qnn-run"), str(model), f"--output-dir={folder}"]
+        for i, tensor in enumerate(inputs):
+            np.save(folder / f"input{i}.npy", tensor)
+            command.append(f"--input={folder / f'input{i}.npy'}")
+        subprocess.run([*command, "--engine=reference"], check=True)
+    return [np.load(path) for path in numbered(folder, "output")]
 
 
 def time_turn(contender: Contender, pause: float) -> float:
@@ -86,6 +93,18 @@ def time_turn(contender: Contender, pause: float) -> float:
         contender.run()
         times.append(time.perf_counter() - start)
     return statistics.median(times)
+
+
+def take_turns(field: list[Contender], rounds: int, pause: float) -> dict[str, list[float]]:
+    times: dict[str, list[float]] = {contender.name: [] for contender in field}
+    for _ in range(rounds):
+        for contender in field:
+            times[contender.name].append(time_turn(contender, pause))
+    return times
+
+
+def paired_ratio(ours: list[float], theirs: list[float]) -> float:
+    return statistics.median(a / b for a, b in zip(ours, theirs, strict=True))
 
 
 def is_equal(contender: Contender, expected: list[Tensor]) -> bool:
@@ -105,8 +124,7 @@ def race_model(model: Path, args: argparse.Namespace, pool: int | None, folder: 
     expected = stored(model, "output") if inputs else []
     inputs = inputs or noise(header)
     if not expected and not args.no_check:
-        run_model(args.bin / "qnn-run", model, inputs, folder, "--engine=reference")
-        expected = [np.load(path) for path in numbered(folder, "output")]
+        expected = run_reference(args.bin, model, inputs, args.cache or folder)
 
     ours, arena_bytes = contenders.load_compiled(OURS, folder, inputs, pool)
     field = [ours]
@@ -122,16 +140,8 @@ def race_model(model: Path, args: argparse.Namespace, pool: int | None, folder: 
                 )
     exact = {contender.name: is_equal(contender, expected) for contender in field if expected}
 
-    times: dict[str, list[float]] = {contender.name: [] for contender in field}
-    for _ in range(args.rounds):
-        for contender in field:
-            pause = THREAD_PAUSE_SECONDS if args.threads > 1 else 0
-            times[contender.name].append(time_turn(contender, pause))
-    ratios = {
-        name: statistics.median(a / b for a, b in zip(times[OURS], theirs, strict=True))
-        for name, theirs in times.items()
-        if name != OURS
-    }
+    times = take_turns(field, args.rounds, THREAD_PAUSE_SECONDS if args.threads > 1 else 0)
+    ratios = {peer.name: paired_ratio(times[OURS], times[peer.name]) for peer in field[1:]}
     macs = re.search(r"MODEL_MULTIPLY_ACCUMULATES (\d+)", header)
     return Entry(
         name=model.parent.name if model.stem == "model" else model.stem,
@@ -152,11 +162,12 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("models", nargs="+", type=Path, help=".tflite or .onnx files")
     parser.add_argument("--bin", type=Path, default=ROOT / "build" / "bin", help="the tools")
     parser.add_argument("--threads", type=int, default=1)
-    parser.add_argument("--rounds", type=int, default=31)
+    parser.add_argument("--rounds", type=int, default=21)
     parser.add_argument("--avx2", action="store_true", help="hide newer instructions from all")
     parser.add_argument("--peers", type=lambda text: text.split(","), default=contenders.PEERS)
     parser.add_argument("--option", action="append", default=[], help="for qnn-compile")
     parser.add_argument("--no-check", action="store_true", help="skip the reference engine")
+    parser.add_argument("--cache", type=Path, help="keep the reference engine's outputs here")
     parser.add_argument("--json", type=Path, help="also write the results here")
     args = parser.parse_args()
     if unknown := set(args.peers) - set(contenders.PEERS):

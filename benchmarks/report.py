@@ -3,7 +3,6 @@
 
 import argparse
 import json
-import re
 import statistics
 from dataclasses import dataclass
 from pathlib import Path
@@ -130,20 +129,23 @@ def load(path: Path) -> Race:
     return Race(**fields)
 
 
+def fill_section(name: str, body: str) -> None:
+    page = DOCS / "performance.md"
+    begin, end = f"<!-- {name} -->", f"<!-- end {name} -->"
+    front, _, rest = page.read_text().partition(begin)
+    _, found, back = rest.partition(end)
+    if not found:
+        raise SystemExit(f"{page} has no section {name}")
+    page.write_text("\n\n".join([front + begin, body, end + back]))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("results", nargs="+", type=Path, help="files from race.py --json")
-    parser.add_argument("--section", default="suite", help="the marked part of the page to fill")
     parser.add_argument("--chart", action="store_true", help="also draw the one-thread races")
     args = parser.parse_args()
     races = [load(path) for path in args.results]
-    page = DOCS / "performance.md"
-    begin, end = f"<!-- {args.section} -->", f"<!-- end {args.section} -->"
-    body = "\n\n".join([begin, *map(format_table, races), end])
-    text, count = re.subn(f"{begin}.*{end}", lambda _: body, page.read_text(), flags=re.DOTALL)
-    if count != 1:
-        parser.error(f"{page} has no section {args.section}")
-    page.write_text(text)
+    fill_section("suite", "\n\n".join(map(format_table, races)))
     if args.chart:
         draw_chart([race for race in races if race.threads == 1], DOCS / "performance.svg")
 

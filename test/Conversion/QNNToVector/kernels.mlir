@@ -14,7 +14,8 @@
 // CHECK-NOT:   x32xi32>
 // CHECK:       call @kernel0(
 // CHECK:       func.func private @kernel0(
-// CHECK-SAME:    qnn.kernel = "matrix 64x288x32
+// AVX2-SAME:     qnn.kernel = "winograd 64x288x32
+// VNNI-SAME:     qnn.kernel = "matrix 64x288x32
 // CHECK-SAME:    qnn.macs = 589824
 // AVX2:        llvm.x86.avx2.pmadd.wd
 // AVX2:        llvm.x86.avx2.packsswb

@@ -1,0 +1,149 @@
+"""Layers large enough to reach each kernel's special forms, against the interpreter."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+BIN = Path(os.environ.get("QNN_BIN_DIR", Path(__file__).parents[3] / "build" / "bin"))
+TYPES = {"int8": "i8", "uint8": "ui8", "int32": "i32", "int64": "i64", "float32": "f32"}
+HAS_AVX2 = "avx2" in Path("/proc/cpuinfo").read_text().split()
+needs_avx2 = pytest.mark.skipif(not HAS_AVX2, reason="needs a processor with AVX2")
+
+
+def tensor(shape, dtype):
+    return f"tensor<{''.join(f'{size}x' for size in shape)}{TYPES[np.dtype(dtype).name]}>"
+
+
+def constant(name, array):
+    data = array.tobytes().hex()
+    return f'%{name} = qnn.constant dense<"0x{data}"> : {tensor(array.shape, array.dtype)}'
+
+
+def check(tmp_path, x, result, body, kernel, target="host"):
+    """Runs `body`, from %x to %y, on three threads, and expects `kernel` in the profile."""
+    model = tmp_path / "model.mlir"
+    lines = "\n".join(body)
+    model.write_text(
+        f"func.func @main(%x: {tensor(x.shape, x.dtype)}) -> {result} {{\n"
+        f"{lines}\nreturn %y : {result}\n}}"
+    )
+    np.save(tmp_path / "x.npy", x)
+
+    def run(name, *options):
+        command = [BIN / "qnn-run", model, f"--input={tmp_path / 'x.npy'}", *options]
+        command.append(f"--output-dir={tmp_path / name}")
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        assert done.returncode == 0, done.stderr
+        return np.load(tmp_path / name / "output0.npy"), done.stdout
+
+    expected, _ = run("reference", "--engine=reference")
+    actual, profile = run("tuned", f"--target={target}", "--threads=3", "--profile", "--runs=1")
+    assert kernel in profile
+    assert len(np.unique(expected)) > 10
+    np.testing.assert_array_equal(actual, expected)
+
+
+def extreme_input(random, shape, dtype):
+    """Mostly the two ends of the range, where a saturating sum would show."""
+    limits = np.iinfo(dtype)
+    noise = random.integers(limits.min, limits.max + 1, shape)
+    return np.choose(random.choice([0, 1, 1, 2], shape), [limits.min, limits.max, noise]).astype(
+        dtype
+    )
+
+
+def convolution(random, x, weights, stride=1, convention=None, relu=False):
+    """A SAME convolution; with a convention, also a bias and a requantize."""
+    outputs, taps = weights.shape[:2]
+    shape = (x.shape[0], *(-(-size // stride) for size in x.shape[1:3]), outputs)
+    sums, pad = tensor(shape, np.int32), taps // 2
+    body = [
+        constant("w", weights),
+        constant("z", np.array(5, np.int32)),
+        f"%{'sums' if convention else 'y'} = qnn.conv2d %x, %w input_zero_point(%z)"
+        f" {{groups = {x.shape[3] // weights.shape[3]}, strides = array<i64: {stride}, {stride}>,"
+        f" padding = array<i64: {pad}, {pad}, {pad}, {pad}>}}"
+        f" : {tensor(x.shape, x.dtype)}, {tensor(weights.shape, weights.dtype)} -> {sums}",
+    ]
+    if not convention:
+        return sums, body
+    result = tensor(shape, x.dtype)
+    scales = random.uniform(0.3, 3, outputs) / (60 * np.sqrt(weights[0].size))
+    body += [
+        constant("bias", random.integers(-5000, 5000, outputs).astype(np.int32)),
+        constant("scales", scales.astype(np.float32)),
+        constant("one", np.array(1, np.float32)),
+        constant("zero", np.array(0, np.int32)),
+        f"%biased = qnn.bias_add %sums, %bias : {sums}, tensor<{outputs}xi32>",
+        f"%narrow = qnn.requantize %biased from(%one, %zero)"
+        f" weight_scale(%scales : tensor<{outputs}xf32>) to(%one, %z) {convention}"
+        f" : {sums} -> {result}",
+        f"%y = qnn.clamp %narrow, {5 if relu else np.iinfo(x.dtype).min}, 127 : {result}",
+    ]
+    return result, body
+
+
+@needs_avx2
+@pytest.mark.parametrize("dtype", [np.int8, np.uint8])
+@pytest.mark.parametrize("shape", [(1, 16, 16, 32), (2, 13, 9, 45), (1, 37, 64, 24)])
+def test_winograd(tmp_path, shape, dtype):
+    random = np.random.default_rng(1)
+    x = extreme_input(random, shape, dtype)
+    weights = extreme_input(random, (37, 3, 3, shape[3]), np.int8)
+    check(tmp_path, x, *convolution(random, x, weights), "winograd", "x86-64-avx2")
+
+
+@needs_avx2
+@pytest.mark.parametrize(("taps", "stride"), [(1, 1), (3, 2), (5, 1)])
+def test_pairs_that_would_saturate_get_extra_steps(tmp_path, taps, stride):
+    random = np.random.default_rng(2)
+    x = extreme_input(random, (1, 11, 13, 202), np.uint8)
+    weights = random.integers(-64, 65, (40, taps, taps, 202)).astype(np.int8)
+    pairs = weights.reshape(-1, 2)
+    for pair in [(127, 127), (-128, -128), (127, 2), (-128, -1), (127, 1), (-128, 0)]:
+        pairs[random.integers(0, len(pairs), len(pairs) // 2000)] = pair
+    check(tmp_path, x, *convolution(random, x, weights, stride), "vpmaddubsw", "x86-64-avx2")
+
+
+@pytest.mark.parametrize("relu", [False, True])
+@pytest.mark.parametrize("convention", ["tflite", "onnx", "tvm_upward", "tvm_tonearest"])
+def test_rescale_is_exact_on_every_accumulator(tmp_path, convention, relu):
+    """Two inputs with weights 1 and 127 reach every sum in a range of 32,000."""
+    random = np.random.default_rng(3)
+    x = np.stack(np.meshgrid(np.arange(127), np.arange(-128, 128)), -1)[None].astype(np.int8)
+    weights = np.tile(np.array([1, 127], np.int8), (24, 1, 1, 1))
+    check(tmp_path, x, *convolution(random, x, weights, 1, convention, relu), "matrix")
+
+
+@pytest.mark.parametrize("target", ["host", "x86-64"] if HAS_AVX2 else ["host"])
+@pytest.mark.parametrize(("channels", "taps", "stride"), [(8, 3, 1), (72, 5, 2), (144, 3, 2)])
+def test_depthwise(tmp_path, channels, taps, stride, target):
+    random = np.random.default_rng(4)
+    x = extreme_input(random, (2, 41, 45, channels), np.int8)
+    weights = extreme_input(random, (channels, taps, taps, 1), np.uint8)
+    layer = convolution(random, x, weights, stride)
+    check(tmp_path, x, *layer, "depthwise", target)
+
+
+@pytest.mark.parametrize(("rows", "length"), [(16, 128), (37, 131), (700, 3)])
+def test_float_sums_keep_their_order(tmp_path, rows, length):
+    x = np.random.default_rng(5).lognormal(0, 4, (rows, length)).astype(np.float32)
+    result = tensor((rows, 1), np.float32)
+    body = [f"%y = qnn.mean %x {{axes = array<i64: 1>}} : {tensor(x.shape, x.dtype)} -> {result}"]
+    check(tmp_path, x, result, body, "row reduction")
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.float32])
+@pytest.mark.parametrize("permutation", [(0, 3, 1, 2), (0, 2, 3, 1), (3, 0, 2, 1)])
+def test_transpose(tmp_path, permutation, dtype):
+    x = np.random.default_rng(6).integers(0, 256, (2, 19, 5, 67)).astype(dtype)
+    result = tensor(x.transpose(permutation).shape, dtype)
+    body = [
+        f"%empty = tensor.empty() : {result}",
+        f"%y = linalg.transpose ins(%x : {tensor(x.shape, dtype)}) outs(%empty : {result})"
+        f" permutation = {list(permutation)}",
+    ]
+    check(tmp_path, x, result, body, " transpose ")
