@@ -1,6 +1,9 @@
 // RUN: qnn-opt %s --convert-qnn-to-tosa | FileCheck %s --implicit-check-not=qnn. --implicit-check-not=linalg.
-// RUN: qnn-opt %s --convert-qnn-to-tosa --tosa-attach-target='profiles=pro_int extensions=doubleround' \
+// RUN: qnn-opt %s --convert-qnn-to-tosa --tosa-attach-target='level=none profiles=pro_int extensions=doubleround' \
 // RUN:   --tosa-validate=strict-op-spec-alignment
+
+// Level 8k would refuse every tosa.pad of rank 4: upstream holds its 8 amounts
+// to the limit on ranks.
 
 // No window reaches the last column, which TOSA does not allow.
 // CHECK-LABEL: @layer
