@@ -19,12 +19,13 @@ namespace mlir::qnn {
 using namespace mlir;
 using namespace mlir::qnn;
 
-static bool isKernelInput(Value buffer, const SymbolTable &symbols) {
+static bool isReadPastItsEnd(Value buffer, const SymbolTable &symbols) {
   bool found = false;
   forEachAccess(buffer, [&](OpOperand &use) {
     auto call = dyn_cast<func::CallOp>(use.getOwner());
     Operation *callee = call ? symbols.lookup(call.getCallee()) : nullptr;
-    if (!callee || !callee->hasAttr(kernel_abi::kKernelAttr))
+    if (!callee || !callee->hasAttr(kernel_abi::kKernelAttr) ||
+        callee->hasAttr(kernel_abi::kExactReadsAttr))
       return;
     unsigned numOthers = callee->hasAttr(kernel_abi::kTasksAttr) ? 4 : 1;
     found |= use.getOperandNumber() + numOthers < call.getNumOperands();
@@ -61,7 +62,8 @@ static bool computeInPlace(Value result, BlockArgument output,
     result = result.getDefiningOp()->getOperand(0);
   auto alloc = result.getDefiningOp<memref::AllocOp>();
   if (!alloc || !alloc.getType().hasStaticShape() ||
-      alloc->hasAttr(QNNDialect::kStateAttr) || isKernelInput(alloc, symbols))
+      alloc->hasAttr(QNNDialect::kStateAttr) ||
+      isReadPastItsEnd(alloc, symbols))
     return false;
   IRRewriter rewriter(alloc);
   MemRefType type = alloc.getType();
@@ -130,7 +132,7 @@ static LogicalResult bindBuffers(func::FuncOp model, SymbolTable &symbols) {
   if (failed(states))
     return failure();
   for (BlockArgument input : model.getArguments())
-    if (isKernelInput(input, symbols))
+    if (isReadPastItsEnd(input, symbols))
       stageInput(model, input);
 
   Block &body = model.front();

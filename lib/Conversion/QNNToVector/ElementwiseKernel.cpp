@@ -36,6 +36,8 @@ static void forEachChunk(Kernel &kernel, int64_t rows, int64_t channels,
   auto together = static_cast<int64_t>(
       llvm::bit_floor<uint64_t>(std::min({width / lanes, rows, mostRows})));
   int64_t pieces = ceilDiv(channels, valid);
+  if (valid == lanes && kernel.getMachine().hasUnalignedScalars)
+    kernel.setReadsExactly();
   auto emitChunk = [&](const Index &rowPiece, const Index &piece) {
     Index firstRow = b.placePiece(rowPiece, together, rows);
     Index channel = b.placePiece(piece, valid, channels);

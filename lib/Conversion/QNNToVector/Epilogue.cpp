@@ -173,7 +173,8 @@ Epilogue::Epilogue(Kernel &kernel, FusedOp fused, Operation *anchor)
   }
 
   // With no anchor to fix the channels, rows are as long as they can be.
-  while (!anchor && shape.channelDimensions < shape.sizes.size() &&
+  while (!anchor && !kernel.getOutputRowStride() &&
+         shape.channelDimensions < shape.sizes.size() &&
          llvm::all_of(
              operands.values(),
              [&](const Operand &operand) {
@@ -184,9 +185,10 @@ Epilogue::Epilogue(Kernel &kernel, FusedOp fused, Operation *anchor)
 }
 
 bool Epilogue::canSpanRows() const {
-  return llvm::all_of(operands.values(), [&](const Operand &operand) {
-    return operand.canSpanRows(shape);
-  });
+  return !kernel.getOutputRowStride() &&
+         llvm::all_of(operands.values(), [&](const Operand &operand) {
+           return operand.canSpanRows(shape);
+         });
 }
 
 double Epilogue::countInstructions() const {
@@ -287,12 +289,16 @@ Value Epilogue::emitOp(Operation *op) {
 }
 
 void Epilogue::emitStores(Value results) {
+  auto locate = [&](const Segment &segment) {
+    std::optional<int64_t> stride = kernel.getOutputRowStride();
+    return stride ? segment.row * *stride + segment.channel : segment.offset;
+  };
   int64_t first = 0;
   for (const Segment *segment = chunk.begin(); segment != chunk.end();) {
-    const Index &offset = segment->offset;
+    Index offset = locate(*segment);
     int64_t count = 0, lanes = 0;
     for (; segment != chunk.end() && count == lanes &&
-           segment->offset == offset + count;
+           locate(*segment) == offset + count;
          ++segment) {
       count += segment->valid;
       lanes += segment->lanes;

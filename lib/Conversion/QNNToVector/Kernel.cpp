@@ -10,6 +10,7 @@
 #include "QNN/Dialect/QNN/IR/TensorUtils.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 using namespace mlir;
 using namespace mlir::qnn;
@@ -29,27 +30,56 @@ func::FuncOp KernelLibrary::insert(OwningOpRef<func::FuncOp> function) {
   return similar.back();
 }
 
-static MemRefType getBufferType(Type tensorType) {
+MemRefType tuned::getBufferType(Type tensorType) {
   auto type = cast<RankedTensorType>(getSignless(tensorType));
   return MemRefType::get(type.getShape(), type.getElementType());
 }
 
-Kernel::Kernel(OpResult result, const TargetHooks &hooks)
-    : replaced(result), op(result.getOwner()), hooks(hooks),
-      builder(op->getLoc(), op->getContext()) {
+Value tuned::readAsBuffer(VectorBuilder &b, Value tensor) {
+  MemRefType type = getBufferType(tensor.getType());
+  return b.emit<bufferization::ToBufferOp>(
+      type, createBitcast(b, b.getLoc(), tensor, type.getElementType()),
+      /*read_only=*/true);
+}
+
+Value tuned::takeAsTensor(VectorBuilder &b, Value buffer,
+                          RankedTensorType type) {
+  Value tensor = b.emit<bufferization::ToTensorOp>(
+      getSignless(type), buffer, /*restrict=*/true, /*writable=*/true);
+  return createBitcast(b, b.getLoc(), tensor, type.getElementType());
+}
+
+Kernel::Kernel(OpResult result, const TargetHooks &hooks,
+               std::optional<Destination> destination)
+    : replaced(result), destination(destination), op(result.getOwner()),
+      hooks(hooks), builder(op->getLoc(), op->getContext()) {
   // The sizes of the constants and the scratch are set at the end.
   Type bytes = MemRefType::get(ShapedType::kDynamic, builder.getI8Type());
   function = func::FuncOp::create(
       op->getLoc(), "kernel",
-      builder.getFunctionType({bytes, getBufferType(replaced.getType()), bytes,
-                               builder.getI32Type(), builder.getI32Type()},
+      builder.getFunctionType({bytes,
+                               destination ? destination->buffer.getType()
+                                           : getBufferType(replaced.getType()),
+                               bytes, builder.getI32Type(),
+                               builder.getI32Type()},
                               {}));
   function->setPrivate();
   Block *entry = function->addEntryBlock();
   builder.setInsertionPointToStart(entry);
   constantsArgument = entry->getArgument(0);
   output = flatten(entry->getArgument(1));
+  output.start = destination ? destination->firstChannel : 0;
   scratchArgument = entry->getArgument(2);
+}
+
+std::optional<int64_t> Kernel::getOutputRowStride() const {
+  if (!destination)
+    return std::nullopt;
+  return cast<MemRefType>(destination->buffer.getType()).getShape().back();
+}
+
+void Kernel::setReadsExactly() {
+  (*function)->setAttr(kernel_abi::kExactReadsAttr, builder.getUnitAttr());
 }
 
 Array Kernel::flatten(Value memref) {
@@ -111,15 +141,13 @@ Value Kernel::createCall(func::FuncOp callee) {
         builder, loc,
         TensorData::of<char>(static_cast<int64_t>(constants.size()),
                              builder.getI8Type(), constants)));
-  for (Value &operand : operands) {
-    MemRefType type = getBufferType(operand.getType());
-    operand = builder.emit<bufferization::ToBufferOp>(
-        type, createBitcast(builder, loc, operand, type.getElementType()),
-        /*read_only=*/true);
-  }
+  for (Value &operand : operands)
+    operand = readAsBuffer(builder, operand);
 
   auto resultType = cast<RankedTensorType>(replaced.getType());
-  Value result = builder.emit<memref::AllocOp>(getBufferType(resultType));
+  Value result = destination
+                     ? destination->buffer
+                     : builder.emit<memref::AllocOp>(getBufferType(resultType));
   operands.push_back(result);
   operands.push_back(builder.emit<memref::AllocOp>(
       cast<MemRefType>(callee.getArgumentTypes()[operands.size()])));
@@ -127,9 +155,9 @@ Value Kernel::createCall(func::FuncOp callee) {
   operands.push_back(builder.constant(builder.getI32Type(), taskCount));
   func::CallOp::create(builder, loc, callee, operands);
 
-  result = builder.emit<bufferization::ToTensorOp>(
-      getSignless(resultType), result, /*restrict=*/true, /*writable=*/true);
-  return createBitcast(builder, loc, result, resultType.getElementType());
+  if (destination)
+    return builder.emit<tensor::EmptyOp>(resultType, ValueRange());
+  return takeAsTensor(builder, result, resultType);
 }
 
 void Kernel::finish(KernelLibrary &library, const KernelSummary &summary) {

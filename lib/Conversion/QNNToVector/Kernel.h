@@ -15,6 +15,17 @@
 
 namespace mlir::qnn::tuned {
 
+/// The step from tensors to the signless buffers of kernels, and back.
+MemRefType getBufferType(Type tensorType);
+Value readAsBuffer(VectorBuilder &b, Value tensor);
+Value takeAsTensor(VectorBuilder &b, Value buffer, RankedTensorType type);
+
+/// Some of the channels of a buffer that has a result's rows.
+struct Destination {
+  Value buffer;
+  int64_t firstChannel = 0;
+};
+
 /// The kernels of one symbol table, each kept once.
 class KernelLibrary {
 public:
@@ -41,7 +52,10 @@ struct KernelSummary {
 class Kernel {
 public:
   /// Starts a kernel that will replace the op of `result`, its only used one.
-  Kernel(OpResult result, const TargetHooks &hooks);
+  /// With a `destination`, the result is written there and is itself left
+  /// empty.
+  Kernel(OpResult result, const TargetHooks &hooks,
+         std::optional<Destination> destination = {});
 
   VectorBuilder &getBuilder() { return builder; }
   /// Builds in front of the call, to prepare an input.
@@ -52,6 +66,11 @@ public:
   /// The elements of a tensor from outside the kernel.
   Array addInput(Value tensor);
   Array getOutput() const { return output; }
+  /// The elements between the output's rows, if there are gaps between them.
+  std::optional<int64_t> getOutputRowStride() const;
+
+  /// Promises that no input is read past its end.
+  void setReadsExactly();
 
   /// A copy of `data`, aligned for vectors.
   Array addConstant(const TensorData &data);
@@ -76,6 +95,7 @@ private:
   Value createCall(func::FuncOp callee);
 
   OpResult replaced;
+  std::optional<Destination> destination;
   Operation *op;
   const TargetHooks &hooks;
   VectorBuilder builder;

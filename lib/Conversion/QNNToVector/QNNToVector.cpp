@@ -6,6 +6,7 @@
 
 #include "QNN/Conversion/QNNToVector/Passes.h"
 
+#include "Concatenations.h"
 #include "Skeletons.h"
 #include "TransposingKernels.h"
 
@@ -47,7 +48,8 @@ static KernelSummary emitContraction(Kernel &kernel,
 
 /// Replaces `fused` by a kernel, or says why not and changes nothing.
 static llvm::Error convert(FusedOp fused, const TargetHooks &hooks,
-                           KernelLibrary &library) {
+                           KernelLibrary &library,
+                           Concatenations &concatenations) {
   Operation *anchor = findAnchor(fused);
   if (std::optional<std::string> obstacle =
           Epilogue::findObstacle(fused, anchor, hooks))
@@ -64,7 +66,11 @@ static llvm::Error convert(FusedOp fused, const TargetHooks &hooks,
       return error;
   }
 
-  Kernel kernel(fused->getResult(0), hooks);
+  // The depthwise kernel needs an output without gaps.
+  bool isGrouped = contraction && contraction->groups > 1;
+  Kernel kernel(fused->getResult(0), hooks,
+                isGrouped ? std::nullopt
+                          : concatenations.claim(fused, hooks.getMachine()));
   Epilogue epilogue(kernel, fused, anchor);
   kernel.finish(library, contraction
                              ? emitContraction(kernel, *contraction, epilogue)
@@ -106,19 +112,22 @@ struct ConvertQNNToVectorPass
         library = std::make_unique<KernelLibrary>(symbolTable);
       return *library;
     };
+    Concatenations concatenations;
     IRRewriter rewriter(&getContext());
     for (FusedOp fused : regions) {
       std::optional<std::string> obstacle =
           Epilogue::shorten(fused, findAnchor(fused), *hooks);
       if (obstacle && remarks)
         emitRemark(fused.getLoc()) << "the kernel ends early: " << *obstacle;
-      if (llvm::Error error = convert(fused, *hooks, getLibrary(fused))) {
+      if (llvm::Error error =
+              convert(fused, *hooks, getLibrary(fused), concatenations)) {
         std::string reason = llvm::toString(std::move(error));
         if (remarks)
           emitRemark(fused.getLoc()) << "no tuned kernel: " << reason;
         inlineBody(rewriter, fused);
       }
     }
+    concatenations.finish();
     // These kernels read small pieces from any address.
     if (hooks->getMachine().hasUnalignedScalars) {
       module.walk([&](Operation *op) {

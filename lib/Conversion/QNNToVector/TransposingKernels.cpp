@@ -203,6 +203,7 @@ void tuned::convertTranspose(linalg::TransposeOp op, const TargetHooks &hooks,
       llvm::map_to_vector(outer, [](Dimension d) { return d.size; });
   counts.push_back(ceilDiv(across.size, width));
   Kernel kernel(op->getResult(0), hooks);
+  kernel.setReadsExactly();
   VectorBuilder &b = kernel.getBuilder();
   Array input = kernel.addInput(op.getInput());
   auto [begin, end] = kernel.defineTasks(llvm::product_of(counts));

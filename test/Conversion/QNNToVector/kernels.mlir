@@ -87,3 +87,22 @@ func.func @pool(%x: tensor<1x8x8x32xui8>) -> tensor<1x7x7x32xui8> {
   } : tensor<1x7x7x32xui8>
   return %a : tensor<1x7x7x32xui8>
 }
+
+// -----
+
+// The kernel writes its channels of the concatenation; only %y is copied.
+// CHECK-LABEL: func.func @concatenation
+// CHECK:       %[[ALL:.*]] = memref.alloc() : memref<10x40xi8>
+// CHECK:       call @kernel0(%{{.*}}, %[[ALL]],
+// CHECK:       %[[PART:.*]] = memref.subview %[[ALL]][0, 32] [10, 8]
+// CHECK:       memref.copy %{{.*}}, %[[PART]]
+// CHECK-NOT:   {{memref.copy|tensor.concat}}
+// CHECK:       qnn.exact_reads
+func.func @concatenation(%x: tensor<10x32xi8>, %y: tensor<10x8xi8>) -> tensor<10x40xi8> {
+  %a = qnn.fused {
+    %0 = qnn.clamp %x, 0, 5 : tensor<10x32xi8>
+    qnn.yield %0 : tensor<10x32xi8>
+  } : tensor<10x32xi8>
+  %b = tensor.concat dim(1) %a, %y : (tensor<10x32xi8>, tensor<10x8xi8>) -> tensor<10x40xi8>
+  return %b : tensor<10x40xi8>
+}

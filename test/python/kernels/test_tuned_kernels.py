@@ -128,6 +128,22 @@ def test_depthwise(tmp_path, channels, taps, stride, target):
     check(tmp_path, x, *layer, "depthwise", target)
 
 
+@pytest.mark.parametrize("dtype", [np.int8, np.uint8])
+def test_kernels_write_into_a_concatenation(tmp_path, dtype):
+    random = np.random.default_rng(7)
+    x = extreme_input(random, (2, 9, 11, 35), dtype)
+    weights = random.integers(-128, 128, (50, 3, 3, 35)).astype(np.int8)
+    wide, body = convolution(random, x, weights, convention="onnx")
+    image, result = tensor(x.shape, dtype), tensor((2, 9, 11, 155), dtype)
+    body = [line.replace("%y", "%a") for line in body] + [
+        f"%b = qnn.clamp %x, 3, 90 : {image}",
+        "%c = qnn.max_pool %x {window = array<i64: 2, 2>, padding = array<i64: 1, 1, 0, 0>}"
+        f" : {image} -> {image}",
+        f"%y = tensor.concat dim(3) %c, %x, %a, %b : ({image}, {image}, {wide}, {image}) -> {result}",
+    ]
+    check(tmp_path, x, result, body, "elementwise 198x35")
+
+
 @pytest.mark.parametrize(("rows", "length"), [(16, 128), (37, 131), (700, 3)])
 def test_float_sums_keep_their_order(tmp_path, rows, length):
     x = np.random.default_rng(5).lognormal(0, 4, (rows, length)).astype(np.float32)

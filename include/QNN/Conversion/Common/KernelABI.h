@@ -37,6 +37,10 @@ inline constexpr llvm::StringLiteral kCostAttr = "qnn.cost";
 /// need only their element's alignment.
 inline constexpr int64_t kOverreadBytes = 512;
 
+/// On a kernel that reads no input past its end, and so may be given a caller's
+/// buffer after all.
+inline constexpr llvm::StringLiteral kExactReadsAttr = "qnn.exact_reads";
+
 /// The alignment of scratch, arena buffers and constants. A kernel relies on it
 /// only for scratch and for the constants that it packed itself.
 inline constexpr int64_t kAlignment = 128;

@@ -1,0 +1,67 @@
+//===- Concatenations.cpp - Concatenation without copies ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Concatenations.h"
+
+#include "QNN/Dialect/QNN/IR/TensorUtils.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+using namespace mlir;
+using namespace mlir::qnn;
+using namespace mlir::qnn::tuned;
+
+static int64_t countChannels(ValueRange tensors) {
+  int64_t channels = 0;
+  for (Value tensor : tensors)
+    channels += getTensorType(tensor).getShape().back();
+  return channels;
+}
+
+std::optional<Destination> Concatenations::claim(FusedOp fused,
+                                                 const Machine &machine) {
+  if (!fused->hasOneUse())
+    return std::nullopt;
+  OpOperand &use = *fused->use_begin();
+  auto concat = dyn_cast<tensor::ConcatOp>(use.getOwner());
+  // With few channels, a kernel does better to treat its rows as one run.
+  if (!concat || concat->getBlock() != fused->getBlock() ||
+      static_cast<int64_t>(concat.getDim()) != concat.getRank() - 1 ||
+      !llvm::all_of(
+          concat.getInputs(),
+          [](Value input) { return getTensorType(input).hasStaticShape(); }) ||
+      !concat.getType().hasStaticShape() ||
+      countChannels(use.get()) < machine.lanes)
+    return std::nullopt;
+
+  Target &target = targets[concat];
+  if (!target.buffer) {
+    VectorBuilder b(concat.getLoc(), fused);
+    target = {b.emit<memref::AllocOp>(getBufferType(concat.getType())),
+              llvm::SmallBitVector(concat.getNumOperands())};
+  }
+  target.isWritten.set(use.getOperandNumber());
+  return Destination{target.buffer, countChannels(concat.getInputs().take_front(
+                                        use.getOperandNumber()))};
+}
+
+void Concatenations::finish() {
+  for (auto &[concat, target] : targets) {
+    VectorBuilder b(concat.getLoc(), concat);
+    SmallVector<int64_t> offsets(concat.getRank()), steps(concat.getRank(), 1);
+    for (auto [i, input] : llvm::enumerate(concat.getInputs())) {
+      ArrayRef<int64_t> sizes = getTensorType(input).getShape();
+      if (!target.isWritten[i]) {
+        Value part =
+            b.emit<memref::SubViewOp>(target.buffer, offsets, sizes, steps);
+        memref::CopyOp::create(b, readAsBuffer(b, input), part);
+      }
+      offsets.back() += sizes.back();
+    }
+    concat.replaceAllUsesWith(takeAsTensor(b, target.buffer, concat.getType()));
+    concat.erase();
+  }
+  targets.clear();
+}

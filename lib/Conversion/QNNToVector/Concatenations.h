@@ -1,0 +1,38 @@
+//===- Concatenations.h - Concatenation without copies --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef QNN_LIB_CONVERSION_QNNTOVECTOR_CONCATENATIONS_H
+#define QNN_LIB_CONVERSION_QNNTOVECTOR_CONCATENATIONS_H
+
+#include "Kernel.h"
+
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+namespace mlir::qnn::tuned {
+
+/// Lets kernels write their results straight into the channels of a
+/// `tensor.concat` that is their only user.
+class Concatenations {
+public:
+  /// Where the kernel that replaces `fused` should write, if not to a buffer of
+  /// its own. Calls come in program order, and commit the caller to it.
+  std::optional<Destination> claim(FusedOp fused, const Machine &machine);
+
+  /// Copies the other inputs, and replaces the concatenations.
+  void finish();
+
+private:
+  struct Target {
+    Value buffer;
+    /// The operands that a kernel has written.
+    llvm::SmallBitVector isWritten;
+  };
+  llvm::MapVector<tensor::ConcatOp, Target> targets;
+};
+
+} // namespace mlir::qnn::tuned
+
+#endif // QNN_LIB_CONVERSION_QNNTOVECTOR_CONCATENATIONS_H
