@@ -91,7 +91,7 @@ static void fillFloats(HostTensor &tensor, std::mt19937 &random) {
 }
 
 std::vector<HostTensor> qnn::makeSampleInputs(ArrayRef<TensorInfo> inputs) {
-  std::mt19937 random;
+  std::mt19937 random; // NOLINT(bugprone-random-generator-seed)
   std::vector<HostTensor> tensors;
   for (const TensorInfo &input : inputs) {
     HostTensor &tensor = tensors.emplace_back(HostTensor::zeros(input));

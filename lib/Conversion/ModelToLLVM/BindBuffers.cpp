@@ -10,6 +10,7 @@
 #include "QNN/Dialect/QNN/IR/QNN.h"
 #include "QNN/Dialect/QNN/IR/TensorData.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/IR/TypeUtilities.h"
 
 namespace mlir::qnn {
 #define GEN_PASS_DEF_QNNBINDBUFFERSPASS
@@ -123,6 +124,28 @@ static FailureOr<SmallVector<Value>> bindState(func::FuncOp model,
   return states;
 }
 
+static bool isEmpty(Value buffer) {
+  return llvm::is_contained(cast<BaseMemRefType>(buffer.getType()).getShape(),
+                            0);
+}
+
+/// MLIR takes the strides around a dimension of 0 to be dynamic, and would not
+/// pass such a buffer as a bare pointer.
+static void flattenEmptyArguments(Block &body) {
+  body.walk([](memref::CopyOp copy) {
+    if (isa<MemRefType>(copy.getTarget().getType()) &&
+        isEmpty(copy.getTarget()))
+      copy.erase();
+  });
+  auto builder = OpBuilder::atBlockBegin(&body);
+  for (BlockArgument argument :
+       llvm::make_filter_range(body.getArguments(), isEmpty)) {
+    argument.replaceAllUsesWith(
+        allocateLike(builder, argument.getLoc(), argument));
+    argument.setType(MemRefType::get({0}, getElementTypeOrSelf(argument)));
+  }
+}
+
 static LogicalResult bindBuffers(func::FuncOp model, SymbolTable &symbols) {
   if (!llvm::all_of(llvm::concat<const Type>(model.getArgumentTypes(),
                                              model.getResultTypes()),
@@ -155,6 +178,7 @@ static LogicalResult bindBuffers(func::FuncOp model, SymbolTable &symbols) {
              *states);
 
   terminator->setOperands({});
+  flattenEmptyArguments(body);
   model.removeResAttrsAttr();
   model.setType(builder.getFunctionType(body.getArgumentTypes(), {}));
   model.setAllArgAttrs(attributes);

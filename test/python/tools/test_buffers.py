@@ -119,3 +119,17 @@ def test_strided_copies_through_a_call(tmp_path, engine):
     x = np.arange(190, 250, dtype=np.uint8).reshape(2, 5, 6)
     a, b = x[:, 1::2, ::2], x[:, 2:, 3:]
     assert_same(run_text(tmp_path, model, [x], engine), [np.concatenate([a, b], 1), a.ravel()])
+
+
+def test_empty_tensors(tmp_path, engine):
+    model = """
+      func.func @main(%past: tensor<2x0x2xi32>, %x: tensor<2x1x2xi32>)
+          -> (tensor<2x1x2xi32>, tensor<2x0x2xi32>, tensor<2x0x2xi32>, tensor<2x1x0xi32>) {
+        %0 = tensor.concat dim(1) %past, %x : (tensor<2x0x2xi32>, tensor<2x1x2xi32>) -> tensor<2x1x2xi32>
+        %1 = arith.addi %past, %past : tensor<2x0x2xi32>
+        %2 = qnn.constant dense<> : tensor<2x1x0xi32>
+        return %0, %past, %1, %2 : tensor<2x1x2xi32>, tensor<2x0x2xi32>, tensor<2x0x2xi32>, tensor<2x1x0xi32>
+      }"""
+    x = X.reshape(2, 1, 2)
+    past = x[:, :0]
+    assert_same(run_text(tmp_path, model, [past, x], engine), [x, past, past, x[:, :, :0]])
