@@ -20,6 +20,7 @@ config.environment["PATH"] = os.pathsep.join(
 config.substitutions.append(("%python", sys.executable))
 config.substitutions.append(("%llvm_lib", config.llvm_library_dir))
 config.substitutions.append(("%source_root", config.qnn_source_dir))
+config.substitutions.append(("%plugin", os.path.join(config.qnn_binary_dir, "lib/QNNPlugin.so")))
 config.substitutions.append(
     ("%tflite_schema", os.path.join(config.qnn_source_dir, "lib/Target/TFLite/Schema.fbs"))
 )

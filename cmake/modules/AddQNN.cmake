@@ -15,7 +15,7 @@ function(qnn_set_build_options target)
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
   target_include_directories(${target} SYSTEM PUBLIC
     $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>
-    ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
+    "$<BUILD_INTERFACE:${LLVM_INCLUDE_DIRS};${MLIR_INCLUDE_DIRS}>")
   # The interpreter's float results are the specification: no contraction.
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wno-unused-parameter -ffp-contract=off
@@ -34,27 +34,63 @@ function(qnn_configure_target target)
   add_dependencies(${target} qnn-headers)
 endfunction()
 
-# qnn_add_library(NAME [SOURCES...] [LINK LIBRARIES...])
+# Offers a target to other projects as QNN::NAME, whether they build this project
+# or find it installed.
+function(qnn_export target component)
+  string(REGEX REPLACE "^QNN" "" name ${target})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} QNN_COMPONENT ${component})
+  set_property(GLOBAL APPEND PROPERTY QNN_EXPORTED_TARGETS ${target})
+  get_target_property(type ${target} TYPE)
+  if(type STREQUAL "EXECUTABLE")
+    add_executable(QNN::${name} ALIAS ${target})
+  else()
+    add_library(QNN::${name} ALIAS ${target})
+  endif()
+  if(QNN_INSTALL)
+    qnn_get_package(package ${component})
+    install(TARGETS ${target} EXPORT QNN${component} COMPONENT ${package}
+      INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+  endif()
+endfunction()
+
+# Those who only compile models need none of the headers and libraries.
+function(qnn_get_package result component)
+  if(component STREQUAL "Tools")
+    set(${result} tools PARENT_SCOPE)
+  else()
+    set(${result} dev PARENT_SCOPE)
+  endif()
+endfunction()
+
+# qnn_add_library(NAME [COMPONENT COMPONENT] SOURCES... [LINK LIBRARIES...])
+# A library is installed if it belongs to a component of the CMake package.
 function(qnn_add_library name)
-  cmake_parse_arguments(ARG "" "" "LINK" ${ARGN})
+  cmake_parse_arguments(ARG "" "COMPONENT" "LINK" ${ARGN})
   set(sources ${ARG_UNPARSED_ARGUMENTS})
   if(NOT sources)
     file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   endif()
   add_library(${name} STATIC ${sources})
   qnn_configure_target(${name})
+  target_compile_features(${name} INTERFACE cxx_std_17)
   target_link_libraries(${name} PUBLIC ${ARG_LINK})
+  if(ARG_COMPONENT)
+    qnn_export(${name} ${ARG_COMPONENT})
+  endif()
 endfunction()
 
-# qnn_add_tool(NAME SOURCES... [LINK LIBRARIES...])
+# qnn_add_tool(NAME [INSTALL] SOURCES... [LINK LIBRARIES...])
 function(qnn_add_tool name)
-  cmake_parse_arguments(ARG "" "" "LINK" ${ARGN})
+  cmake_parse_arguments(ARG "INSTALL" "" "LINK" ${ARGN})
   add_executable(${name} ${ARG_UNPARSED_ARGUMENTS})
   # Compiled as PIC, not PIE, to match the precompiled header.
   set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
   target_compile_options(${name} PRIVATE -fPIC)
   qnn_configure_target(${name})
   target_link_libraries(${name} PRIVATE ${ARG_LINK})
+  if(ARG_INSTALL)
+    qnn_export(${name} Tools)
+  endif()
 endfunction()
 
 # qnn_tablegen(SOURCE.td OUTPUT "FLAGS" [OUTPUT "FLAGS"]...)
@@ -73,15 +109,4 @@ function(qnn_tablegen source)
   string(MAKE_C_IDENTIFIER ${target} target)
   add_custom_target(${target} DEPENDS ${TABLEGEN_OUTPUT})
   add_dependencies(qnn-headers ${target})
-endfunction()
-
-# Adds every folder below the given ones that has a CMakeLists.txt.
-function(qnn_add_subdirectories)
-  foreach(root ${ARGN})
-    file(GLOB_RECURSE lists CONFIGURE_DEPENDS ${root}/CMakeLists.txt)
-    foreach(list ${lists})
-      get_filename_component(folder ${list} DIRECTORY)
-      add_subdirectory(${folder})
-    endforeach()
-  endforeach()
 endfunction()

@@ -1,1 +1,1 @@
-qnn_add_library(QNNInterpreter LINK QNNDialect)
+qnn_add_library(QNNInterpreter COMPONENT Dialect LINK QNNDialect)

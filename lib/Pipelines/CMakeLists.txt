@@ -1,4 +1,4 @@
-qnn_add_library(QNNPipelines LINK
+qnn_add_library(QNNPipelines COMPONENT Pipelines LINK
   QNNChecks
   QNNDialect
   QNNEthosN

@@ -1,1 +1,1 @@
-qnn_add_library(QNNSupport LINK LLVM)
+qnn_add_library(QNNSupport COMPONENT Dialect LINK LLVM)

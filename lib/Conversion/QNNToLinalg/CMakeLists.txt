@@ -1,1 +1,1 @@
-qnn_add_library(QNNToLinalg LINK QNNExpansionTransforms)
+qnn_add_library(QNNToLinalg COMPONENT Linalg LINK QNNExpansionTransforms)

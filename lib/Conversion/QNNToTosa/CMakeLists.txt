@@ -1,1 +1,1 @@
-qnn_add_library(QNNToTosa LINK QNNExpansionTransforms)
+qnn_add_library(QNNToTosa COMPONENT Tosa LINK QNNExpansionTransforms)

@@ -1,1 +1,1 @@
-qnn_add_library(QNNQuantToQNN LINK QNNEmit)
+qnn_add_library(QNNQuantToQNN COMPONENT Transforms LINK QNNEmit)

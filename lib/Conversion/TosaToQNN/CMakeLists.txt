@@ -1,1 +1,1 @@
-qnn_add_library(QNNTosaToQNN LINK QNNEmit)
+qnn_add_library(QNNTosaToQNN COMPONENT Tosa LINK QNNEmit)

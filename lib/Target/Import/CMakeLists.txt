@@ -1,1 +1,1 @@
-qnn_add_library(QNNImport LINK QNNDialect QNNInterpreter)
+qnn_add_library(QNNImport COMPONENT Import LINK QNNDialect QNNInterpreter)

@@ -1,3 +1,3 @@
-qnn_add_library(QNNTargetLLVM LINK QNNSupport MLIR)
+qnn_add_library(QNNTargetLLVM COMPONENT CodeGen LINK QNNSupport MLIR)
 set_source_files_properties(Linker.cpp PROPERTIES
   COMPILE_DEFINITIONS "QNN_LLVM_TOOLS_DIR=\"${LLVM_TOOLS_BINARY_DIR}\"")

@@ -1,1 +1,1 @@
-qnn_add_library(QNNOffload LINK QNNDialect MLIR)
+qnn_add_library(QNNOffload COMPONENT Offload LINK QNNDialect MLIR)

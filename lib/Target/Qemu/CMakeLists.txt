@@ -1,1 +1,1 @@
-qnn_add_library(QNNTargetQemu LINK QNNTargetLLVM)
+qnn_add_library(QNNTargetQemu COMPONENT Driver LINK QNNTargetLLVM)

@@ -1,8 +1,3 @@
-option(QNN_ENABLE_TFLITE "Build the TFLite importer, which needs FlatBuffers" ON)
-if(NOT QNN_ENABLE_TFLITE)
-  return()
-endif()
-
 find_program(QNN_FLATC flatc)
 find_path(QNN_FLATBUFFERS_INCLUDE_DIR flatbuffers/flexbuffers.h)
 find_library(QNN_FLATBUFFERS_LIBRARY flatbuffers)
@@ -18,7 +13,8 @@ add_custom_command(OUTPUT ${generated} DEPENDS ${schema}
           -o ${CMAKE_CURRENT_BINARY_DIR} ${schema})
 add_custom_target(qnn-tflite-schema DEPENDS ${generated})
 
-qnn_add_library(QNNTFLiteImport LINK QNNImport ${QNN_FLATBUFFERS_LIBRARY})
+qnn_add_library(QNNTFLiteImport COMPONENT TFLite LINK QNNImport)
+target_link_libraries(QNNTFLiteImport PRIVATE ${QNN_FLATBUFFERS_LIBRARY})
 add_dependencies(QNNTFLiteImport qnn-tflite-schema)
 target_include_directories(QNNTFLiteImport SYSTEM PRIVATE
   ${CMAKE_CURRENT_BINARY_DIR} ${QNN_FLATBUFFERS_INCLUDE_DIR})

@@ -1,1 +1,1 @@
-qnn_add_library(QNNEmit LINK QNNDialect QNNInterpreter)
+qnn_add_library(QNNEmit COMPONENT Transforms LINK QNNDialect QNNInterpreter)

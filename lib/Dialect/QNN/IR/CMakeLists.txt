@@ -1,1 +1,1 @@
-qnn_add_library(QNNDialect LINK QNNSupport MLIR)
+qnn_add_library(QNNDialect COMPONENT Dialect LINK QNNSupport MLIR)

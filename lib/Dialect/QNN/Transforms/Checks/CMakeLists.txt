@@ -1,1 +1,1 @@
-qnn_add_library(QNNChecks LINK QNNDialect MLIR)
+qnn_add_library(QNNChecks COMPONENT Transforms LINK QNNDialect MLIR)

@@ -1,1 +1,1 @@
-qnn_add_library(QNNExpansionTransforms LINK QNNEmit)
+qnn_add_library(QNNExpansionTransforms COMPONENT Transforms LINK QNNEmit)

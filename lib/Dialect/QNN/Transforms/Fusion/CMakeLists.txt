@@ -1,1 +1,1 @@
-qnn_add_library(QNNFusionTransforms LINK QNNDialect QNNInterpreter)
+qnn_add_library(QNNFusionTransforms COMPONENT Transforms LINK QNNDialect QNNInterpreter)

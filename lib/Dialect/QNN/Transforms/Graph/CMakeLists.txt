@@ -1,1 +1,1 @@
-qnn_add_library(QNNGraphTransforms LINK QNNDialect QNNInterpreter MLIR)
+qnn_add_library(QNNGraphTransforms COMPONENT Transforms LINK QNNDialect QNNInterpreter MLIR)

@@ -1,0 +1,2 @@
+add_subdirectory(QNN)
+add_subdirectory(QNN-c)

@@ -1,0 +1,2 @@
+add_subdirectory(EthosN)
+add_subdirectory(Offload)

@@ -1,0 +1,6 @@
+add_subdirectory(ModelToLLVM)
+add_subdirectory(QNNToLinalg)
+add_subdirectory(QNNToTosa)
+add_subdirectory(QNNToVector)
+add_subdirectory(QuantToQNN)
+add_subdirectory(TosaToQNN)

@@ -1,0 +1,3 @@
+add_subdirectory(Emit)
+add_subdirectory(IR)
+add_subdirectory(Transforms)

@@ -1,0 +1,6 @@
+add_subdirectory(common)
+add_subdirectory(plugin)
+add_subdirectory(qnn-compile)
+add_subdirectory(qnn-opt)
+add_subdirectory(qnn-run)
+add_subdirectory(qnn-translate)

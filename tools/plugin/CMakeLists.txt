@@ -1,0 +1,7 @@
+add_library(QNNPlugin MODULE Plugin.cpp)
+qnn_configure_target(QNNPlugin)
+set_target_properties(QNNPlugin PROPERTIES PREFIX "")
+target_link_libraries(QNNPlugin PRIVATE QNNPipelines)
+if(QNN_INSTALL)
+  install(TARGETS QNNPlugin LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT tools)
+endif()
