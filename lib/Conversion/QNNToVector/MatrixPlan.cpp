@@ -165,8 +165,8 @@ void Planner::chooseTile() {
   };
 
   int64_t available = machine.registers - plan.dot.temporaries - 1;
-  int64_t mostVectors =
-      std::min<int64_t>(8, ceilDiv(c.outputChannels, machine.lanes));
+  int64_t mostVectors = std::min<int64_t>(
+      {8, available, ceilDiv(c.outputChannels, machine.lanes)});
   for (int64_t vectors = 1; vectors <= mostVectors; ++vectors) {
     // A single row uses each weight once, so needs no register for it.
     // A load that serves several steps stays in a register for each row.

@@ -30,7 +30,7 @@ std::unique_ptr<TargetHooks> TargetHooks::create(const Target &target,
     return createAArch64Hooks(target);
   if (target.hasHVX())
     return createHexagonHooks();
-  return std::make_unique<TargetHooks>();
+  return createGenericHooks(target);
 }
 
 Dot TargetHooks::getDot(Type input) const {
@@ -63,10 +63,10 @@ void TargetHooks::multiplyStep(VectorBuilder &b, const Dot &dot,
                                MutableArrayRef<Value> sums,
                                function_ref<Value(size_t)> getRow, int64_t step,
                                ArrayRef<Value> columns) const {
+  Type piece = dot.isFloat() ? dot.activation : b.getIntegerType(dot.stepBits);
   Value *sum = sums.begin();
   for (size_t row = 0; sum != sums.end(); ++row) {
-    Value word =
-        b.extract(b.bitcast(getRow(row), dot.getAccumulatorType()), step);
+    Value word = b.extract(b.bitcast(getRow(row), piece), step);
     word = b.bitcast(b.splat(word, machine.lanes), dot.getOperandType());
     for (Value column : columns) {
       *sum = this->dot(b, dot, *sum, word, column);

@@ -55,7 +55,7 @@ struct Dot {
 
   /// The steps whose activations come in one load: a power of two.
   int64_t stepsPerLoad = 1;
-  /// The bits of activations in a step. Any but 32 needs `multiplyStep`.
+  /// The bits of activations in a step. Over 32 needs `multiplyStep`.
   int64_t stepBits = 32;
   /// A tile's rows are a multiple of this.
   int64_t rows = 1;
@@ -205,6 +205,7 @@ std::unique_ptr<TargetHooks> createX86Hooks(const Target &target,
                                             bool emulateDot);
 std::unique_ptr<TargetHooks> createAArch64Hooks(const Target &target);
 std::unique_ptr<TargetHooks> createHexagonHooks();
+std::unique_ptr<TargetHooks> createGenericHooks(const Target &target);
 
 } // namespace mlir::qnn::tuned
 

@@ -46,10 +46,11 @@ static Values multiplyLoad(Kernel &kernel, const Dot &dot, Values accumulators,
           : std::min(width * getElementBytes(operands.weights.element),
                      machine.getVectorBytes());
   auto loadRow = [&](size_t row) {
-    return b.load(operands.activations,
-                  firstActivation + operands.rowOffsets[row],
-                  ceilPowerOf2(steps) * dot.getDepth(),
-                  machine.hasUnalignedScalars ? 0 : 4);
+    return b.load(
+        operands.activations, firstActivation + operands.rowOffsets[row],
+        ceilPowerOf2(steps) * dot.getDepth(),
+        machine.hasUnalignedScalars ? 0
+                                    : std::min<int64_t>(4, dot.stepBits / 8));
   };
   Values rows(operands.rowOffsets.size());
   auto getRow = [&](size_t row) {
