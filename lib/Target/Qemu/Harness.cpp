@@ -108,8 +108,8 @@ end:
 
 /// These are weak, since a model may bring its own.
 static constexpr StringLiteral kMemoryFunctions = R"(
-; Copies upwards, from %from + %i * %step: a step of 0 repeats one chunk.
-define internal void @copy(ptr %to, ptr %from, $WORD %n, $WORD %step) {
+; Copies upwards, from %from + (%i & %mask): a mask of 0 repeats one chunk.
+define internal void @copy(ptr %to, ptr %from, $WORD %n, $WORD %mask) {
 entry:
   br label %chunks
 chunks:
@@ -118,7 +118,7 @@ chunks:
   %fits = icmp ule $WORD %iNext, %n
   br i1 %fits, label %chunk, label %bytes
 chunk:
-  %iFrom = mul $WORD %i, %step
+  %iFrom = and $WORD %i, %mask
   %chunkFrom = getelementptr i8, ptr %from, $WORD %iFrom
   %chunkTo = getelementptr i8, ptr %to, $WORD %i
   %vector = load <$CHUNK x i8>, ptr %chunkFrom, align 1
@@ -129,7 +129,7 @@ bytes:
   %more = icmp ult $WORD %j, %n
   br i1 %more, label %byte, label %end
 byte:
-  %jFrom = mul $WORD %j, %step
+  %jFrom = and $WORD %j, %mask
   %byteFrom = getelementptr i8, ptr %from, $WORD %jFrom
   %byteTo = getelementptr i8, ptr %to, $WORD %j
   %value = load i8, ptr %byteFrom, align 1
@@ -141,11 +141,21 @@ end:
 }
 
 define weak ptr @memcpy(ptr %to, ptr %from, $WORD %n) {
-  call void @copy(ptr %to, ptr %from, $WORD %n, $WORD 1)
+  call void @copy(ptr %to, ptr %from, $WORD %n, $WORD -1)
+  ret ptr %to
+}
+
+define weak ptr @memmove(ptr %to, ptr %from, $WORD %n) {
+  call void @move(ptr %to, ptr %from, $WORD %n)
   ret ptr %to
 }
 
 define weak ptr @memset(ptr %to, i32 %value, $WORD %n) {
+  call void @fill(ptr %to, i32 %value, $WORD %n)
+  ret ptr %to
+}
+
+define internal void @fill(ptr %to, i32 %value, $WORD %n) {
   %pattern = alloca <$CHUNK x i8>, align $CHUNK
   %byte = trunc i32 %value to i8
   %first = insertelement <$CHUNK x i8> poison, i8 %byte, i32 0
@@ -153,15 +163,15 @@ define weak ptr @memset(ptr %to, i32 %value, $WORD %n) {
                        <$CHUNK x i32> zeroinitializer
   store <$CHUNK x i8> %all, ptr %pattern, align $CHUNK
   call void @copy(ptr %to, ptr %pattern, $WORD %n, $WORD 0)
-  ret ptr %to
+  ret void
 }
 
-define weak ptr @memmove(ptr %to, ptr %from, $WORD %n) {
+define internal void @move(ptr %to, ptr %from, $WORD %n) {
 entry:
   %isUpwards = icmp ule ptr %to, %from
   br i1 %isUpwards, label %upwards, label %downwards
 upwards:
-  call void @copy(ptr %to, ptr %from, $WORD %n, $WORD 1)
+  call void @copy(ptr %to, ptr %from, $WORD %n, $WORD -1)
   br label %end
 downwards:
   %left = phi $WORD [%n, %entry], [%i, %byte]
@@ -175,7 +185,7 @@ byte:
   store i8 %value, ptr %byteTo, align 1
   br label %downwards
 end:
-  ret ptr %to
+  ret void
 }
 )";
 
@@ -183,17 +193,17 @@ end:
 static std::string getEABIMemoryFunctions() {
   constexpr StringLiteral kFunction = R"(
 define weak void @__aeabi_{0}{1}(ptr %to, {2}) {{
-  call ptr @{3}(ptr %to, {4})
+  call void @{3}(ptr %to, {4})
   ret void
 })";
   constexpr StringLiteral kCopy = "ptr %from, i32 %n";
   std::string text;
   for (StringRef suffix : {"", "4", "8"}) {
     for (StringRef name : {"memcpy", "memmove"})
-      text += formatv(kFunction.data(), name, suffix, kCopy, name, kCopy);
+      text += formatv(kFunction.data(), name, suffix, kCopy, "move", kCopy);
     text += formatv(kFunction.data(), "memset", suffix, "i32 %n, i32 %value",
-                    "memset", "i32 %value, i32 %n");
-    text += formatv(kFunction.data(), "memclr", suffix, "i32 %n", "memset",
+                    "fill", "i32 %value, i32 %n");
+    text += formatv(kFunction.data(), "memclr", suffix, "i32 %n", "fill",
                     "i32 0, i32 %n");
   }
   return text;
@@ -220,6 +230,16 @@ static std::string getPointerArray(ArrayRef<size_t> offsets) {
   for (size_t offset : offsets)
     text += formatv("ptr getelementptr (i8, ptr @memory, i64 {0}), ", offset);
   return text + "ptr null]";
+}
+
+static Error explainLinkError(Error error) {
+  std::string message = toString(std::move(error));
+  StringRef rest = StringRef(message).split("undefined symbol: ").second;
+  if (rest.empty())
+    return createStringError(message);
+  return createStringError("cannot run this code, which calls " +
+                           rest.split('\n').first +
+                           " in the target's runtime library");
 }
 
 Expected<std::string> qnn::qemu::linkHarness(StringRef object,
@@ -253,5 +273,6 @@ Expected<std::string> qnn::qemu::linkHarness(StringRef object,
   Expected<std::string> harness = compileTemplate(text, values, target);
   if (!harness)
     return harness.takeError();
-  return linkObjects({*harness, object}, {"-static"});
+  Expected<std::string> program = linkObjects({*harness, object}, {"-static"});
+  return program ? std::move(program) : explainLinkError(program.takeError());
 }
