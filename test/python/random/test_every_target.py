@@ -1,0 +1,51 @@
+"""The random differential test on every target, each with cases of its own."""
+
+import platform
+import shutil
+from pathlib import Path
+
+import pytest
+from compare_engines import compare
+
+EMULATED = {
+    "aarch64": "qemu-aarch64",
+    "aarch64-dotprod": "qemu-aarch64",
+    "aarch64-i8mm": "qemu-aarch64",
+    "hexagon-v66": "qemu-hexagon",
+    "thumbv7em-none-eabihf:cortex-m7": "qemu-arm",
+    "riscv64-linux-gnu:generic-rv64:+m,+f,+d,+c": "qemu-riscv64",
+}
+# With the flag by which Linux says that the processor can run it.
+X86 = {
+    "x86-64": "sse2",
+    "x86-64-avx2": "avx2",
+    "x86-64-avxvnni": "avx_vnni",
+    "x86-64-avx512vnni": "avx512_vnni",
+}
+
+pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86-64 host")
+
+
+def check(target, count, *options):
+    first = 1000 * (1 + [*EMULATED, *X86].index(target))
+    reports = list(compare(range(first, first + count), [[f"--target={target}", *options]]))
+    assert not reports, "\n".join(reports)
+
+
+@pytest.mark.parametrize("target", EMULATED)
+def test_emulated_target_equals_the_interpreter(target):
+    if not shutil.which(EMULATED[target]):
+        pytest.skip(f"needs {EMULATED[target]}")
+    # Counting also finds the misaligned accesses that qemu lets a Hexagon make.
+    options = ["--profile"] if target == "hexagon-v66" else []
+    check(target, 10 if ":" in target else 30, "--threads=2", *options)
+
+
+@pytest.mark.parametrize("target", X86)
+def test_x86_target_equals_the_interpreter(target):
+    if X86[target] in Path("/proc/cpuinfo").read_text().split():
+        check(target, 30)
+    elif "vnni" in target:
+        check(target, 30, "--emulate-dot")
+    else:
+        pytest.skip(f"the processor lacks {X86[target]}")
