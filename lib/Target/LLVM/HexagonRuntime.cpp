@@ -195,7 +195,7 @@ void Runtime::defineWhatMayBeCalledFor(const Instruction &instruction) {
     bool isDouble = type->isDoubleTy();
     unsigned bits = isDouble ? 64 : 32;
     SoftFloat format = isDouble ? f64 : SoftFloat(APFloat::IEEEsingle());
-    define(isDouble ? "__hexagon_sqrtdf2" : "__hexagon_sqrtf", bits, bits, 1,
+    define(isDouble ? "sqrt" : "__hexagon_sqrtf", bits, bits, 1,
            [&](ArrayRef<Bits> x) { return format.takeSquareRoot(x[0]); });
   } else if (type->isDoubleTy() && call &&
              call->getIntrinsicID() == Intrinsic::fma) {
