@@ -133,7 +133,8 @@ FailureOr<Value> GraphImporter::materialize(Entry &entry, StringRef name) {
   if (failed(data))
     return failure();
   OpBuilder::InsertionGuard guard(state.builder);
-  state.builder.setInsertionPointToEnd(block);
+  if (state.builder.getInsertionBlock() != block)
+    state.builder.setInsertionPointToStart(block);
   entry.value = createConstant(state.builder, loc, *data);
   state.staticValues.insert(entry.value);
   return entry.value;

@@ -144,23 +144,28 @@ importBranch(NodeContext &node, const Graph &branch, Region &region) {
 
 static FailureOr<SmallVector<Value>>
 emitRuntimeIf(NodeContext &node, const Graph &then, const Graph &otherwise) {
-  Region thenRegion, elseRegion;
-  auto thenOutputs = importBranch(node, then, thenRegion);
+  Value condition = node.create<tensor::ExtractOp>(
+      node.reshape(node.input(0), {}), ValueRange());
+  auto createIf = [&](TypeRange types) {
+    return node.create<scf::IfOp>(types, condition, /*addThenBlock=*/false,
+                                  /*addElseBlock=*/false);
+  };
+  // The result types are known only once the branches are imported.
+  scf::IfOp untyped = createIf({});
+  auto thenOutputs = importBranch(node, then, untyped.getThenRegion());
   if (failed(thenOutputs))
     return failure();
-  auto elseOutputs = importBranch(node, otherwise, elseRegion);
+  auto elseOutputs = importBranch(node, otherwise, untyped.getElseRegion());
   if (failed(elseOutputs))
     return failure();
   TypeRange types = ValueRange(*thenOutputs);
   if (types != TypeRange(ValueRange(*elseOutputs)))
     return node.error() << "the branches' outputs must have equal shapes and "
                            "types, unless the condition is a constant";
-  Value condition = node.create<tensor::ExtractOp>(
-      node.reshape(node.input(0), {}), ValueRange());
-  auto op = node.create<scf::IfOp>(types, condition, /*addThenBlock=*/false,
-                                   /*addElseBlock=*/false);
-  op.getThenRegion().takeBody(thenRegion);
-  op.getElseRegion().takeBody(elseRegion);
+  scf::IfOp op = createIf(types);
+  op.getThenRegion().takeBody(untyped.getThenRegion());
+  op.getElseRegion().takeBody(untyped.getElseRegion());
+  untyped.erase();
   return SmallVector<Value>(op.getResults());
 }
 

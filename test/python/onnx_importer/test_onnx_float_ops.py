@@ -179,14 +179,15 @@ def test_branches(tmp_path, engine):
 
     g = Graph()
     x = g.input((1, 4))
+    g.initializers.append(onnx.numpy_helper.from_array(g.values((4, 4)), "weights"))
     for condition in (True, False):
         g.case(
             "If",
             g.feed(np.array(condition)),
-            then_branch=branch("Neg", x),
+            then_branch=branch("MatMul", x, "weights"),
             else_branch=branch("Abs", x),
         )
     g.case("If", np.array(True), then_branch=branch("Transpose", x), else_branch=branch("Abs", x))
     # As in merged decoders, the branches' outputs have the name of the node's.
     g.nodes[-1].output[0] = g.outputs[-1] = "result"
-    g.check(tmp_path, engine)
+    g.check(tmp_path, engine, TOLERANCE)

@@ -27,7 +27,25 @@ UNSUPPORTED = re.compile(
 
 # The first input of each op that sets its result's shape, and so must be constant.
 FIRST_CONSTANT_INPUT = {"ConstantOfShape": 0, "Range": 0, "LSTM": 4} | dict.fromkeys(
-    ["CumSum", "Dropout", "Expand", "OneHot", "Pad", "Pow", "ReduceSum", "Reshape", "Resize", "ScatterND", "Slice", "Split", "Squeeze", "Tile", "TopK", "Unsqueeze", "Upsample"],
+    [
+        "CumSum",
+        "Dropout",
+        "Expand",
+        "OneHot",
+        "Pad",
+        "Pow",
+        "ReduceSum",
+        "Reshape",
+        "Resize",
+        "ScatterND",
+        "Slice",
+        "Split",
+        "Squeeze",
+        "Tile",
+        "TopK",
+        "Unsqueeze",
+        "Upsample",
+    ],
     1,
 )
 
