@@ -120,7 +120,10 @@ struct ConvertQNNToVectorPass
       if (obstacle && remarks)
         emitRemark(fused.getLoc()) << "the kernel ends early: " << *obstacle;
       if (llvm::Error error =
-              convert(fused, *hooks, getLibrary(fused), concatenations)) {
+              SymbolTable::getNearestSymbolTable(fused)
+                  ? convert(fused, *hooks, getLibrary(fused), concatenations)
+                  : llvm::createStringError(
+                        "an unknown op around it may hide symbols")) {
         std::string reason = llvm::toString(std::move(error));
         if (remarks)
           emitRemark(fused.getLoc()) << "no tuned kernel: " << reason;
@@ -131,6 +134,8 @@ struct ConvertQNNToVectorPass
     // These kernels read small pieces from any address.
     if (hooks->getMachine().hasUnalignedScalars) {
       module.walk([&](Operation *op) {
+        if (!SymbolTable::getNearestSymbolTable(op))
+          return;
         if (auto generic = dyn_cast<linalg::GenericOp>(op))
           convertRowReduction(generic, *hooks, getLibrary(op));
         else if (auto transpose = dyn_cast<linalg::TransposeOp>(op))

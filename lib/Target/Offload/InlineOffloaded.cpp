@@ -29,13 +29,26 @@ static void inlineCall(func::CallOp call, func::FuncOp callee) {
   call.erase();
 }
 
+/// Unlike `SymbolUserMap`, this allows unregistered ops with regions.
+static DenseMap<StringAttr, SmallVector<Operation *>>
+findSymbolUsers(ModuleOp module) {
+  DenseMap<StringAttr, SmallVector<Operation *>> users;
+  module.getBodyRegion().walk<WalkOrder::PreOrder>([&](Operation *op) {
+    op->getAttrDictionary().walk([&](FlatSymbolRefAttr symbol) {
+      users[symbol.getAttr()].push_back(op);
+    });
+    return op->hasTrait<OpTrait::SymbolTable>() ? WalkResult::skip()
+                                                : WalkResult::advance();
+  });
+  return users;
+}
+
 namespace {
 
 struct InlineOffloadedPass
     : qnn::impl::InlineOffloadedPassBase<InlineOffloadedPass> {
   void runOnOperation() override {
-    SymbolTableCollection symbols;
-    SymbolUserMap users(symbols, getOperation());
+    auto users = findSymbolUsers(getOperation());
     for (auto function :
          llvm::to_vector(getOperation().getOps<func::FuncOp>())) {
       if (!function->hasAttr(kOffloadTargetAttr))
@@ -44,14 +57,14 @@ struct InlineOffloadedPass
           function.walk([](func::CallOp) { return WalkResult::interrupt(); })
               .wasInterrupted();
       if (!function.getBody().hasOneBlock() || hasCalls ||
-          !llvm::all_of(users.getUsers(function),
+          !llvm::all_of(users[function.getSymNameAttr()],
                         llvm::IsaPred<func::CallOp>)) {
         emitError(function.getLoc())
             << "an offloaded function must be one block that makes no calls, "
                "and may only be called";
         return signalPassFailure();
       }
-      for (Operation *call : users.getUsers(function))
+      for (Operation *call : users[function.getSymNameAttr()])
         inlineCall(cast<func::CallOp>(call), function);
       if (function.isPrivate())
         function.erase();

@@ -226,6 +226,9 @@ const Placement &FunctionPartitioner::place() {
                         tensor::TensorDialect>(op->getDialect()) ||
         (op != function && op->hasTrait<OpTrait::IsIsolatedFromAbove>()))
       return WalkResult::skip();
+    // From inside a symbol table or an unknown op, no call reaches the module.
+    if (SymbolTable::getNearestSymbolTable(op) != symbols.getOp())
+      return WalkResult::skip();
     for (Region &region : op->getRegions())
       if (mayHaveSSADominance(region))
         llvm::append_range(blocks, llvm::make_pointer_range(region));

@@ -14,7 +14,10 @@ using namespace mlir;
 bool qnn::isTypeAgnostic(Operation *op) {
   if (isa<FunctionOpInterface, CallOpInterface>(op))
     return true;
-  if (op->hasTrait<OpTrait::ReturnLike>())
+  bool leavesFunction = op->hasTrait<OpTrait::IsTerminator>() &&
+                        op->getNumSuccessors() == 0 &&
+                        isa<FunctionOpInterface>(op->getParentOp());
+  if (leavesFunction || op->hasTrait<OpTrait::ReturnLike>())
     return isTypeAgnostic(op->getParentOp());
   // A global's type is written at its definition too.
   return !isa<SymbolUserOpInterface>(op) &&

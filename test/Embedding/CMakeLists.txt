@@ -1,0 +1,1 @@
+qnn_add_tool(qnn-apply-patterns qnn-apply-patterns.cpp LINK QNNPipelines)
