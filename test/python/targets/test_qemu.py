@@ -93,7 +93,7 @@ def test_counts_equal_a_trace_of_single_steps(tmp_path, target, unit):
 
 def test_counts_meet_their_goals():
     command = [sys.executable, ROOT / "benchmarks" / "count.py", "--check", "--only=x128,|table"]
-    targets = ["--target=aarch64-dotprod", "--target=aarch64-i8mm"]
+    targets = ["--target=aarch64-dotprod", "--target=aarch64-i8mm", "--target=hexagon-v66"]
     process = subprocess.run([*command, *targets], check=False, capture_output=True, text=True)
     assert process.returncode == 0, process.stdout + process.stderr
 
