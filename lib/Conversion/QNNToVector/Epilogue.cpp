@@ -222,7 +222,7 @@ Value Epilogue::get(OpOperand &use) {
   return load(operands[&use]);
 }
 
-Value Epilogue::get(MutableOperandRange optional) {
+Value Epilogue::get(const MutableOperandRange &optional) {
   return optional.empty() ? Value() : get(optional[0]);
 }
 

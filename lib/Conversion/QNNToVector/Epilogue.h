@@ -65,7 +65,7 @@ private:
 
   Value load(Operand &operand) { return operand.load(kernel, shape, chunk); }
   Value get(OpOperand &use);
-  Value get(MutableOperandRange optional);
+  Value get(const MutableOperandRange &optional);
   Value emitOp(Operation *op);
   Value emitGeneric(linalg::GenericOp op);
   Value emitClamp(ClampOp op);
@@ -73,7 +73,8 @@ private:
   Value emitRescale(RescaleOp op);
   Value emitProvenRescale(ProvenOperands &proven, Value input);
 
-  Value emitSaturation(Value input, MutableOperandRange zeroPoint, Type type);
+  Value emitSaturation(Value input, const MutableOperandRange &zeroPoint,
+                       Type type);
   void emitStores(Value results);
 
   Kernel &kernel;

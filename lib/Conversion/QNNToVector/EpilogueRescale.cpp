@@ -251,7 +251,7 @@ Value Epilogue::emitProvenRescale(ProvenOperands &proven, Value input) {
 }
 
 /// Whether a zero point lies within `type`, as one given at run time must.
-static bool isWithin(MutableOperandRange zeroPoint, Type type) {
+static bool isWithin(const MutableOperandRange &zeroPoint, Type type) {
   std::optional<TensorData> data =
       zeroPoint.empty() ? std::nullopt : matchConstant(zeroPoint[0].get());
   auto [least, greatest] = getIntegerRange(type);
@@ -325,7 +325,8 @@ static Value roundToWide(VectorBuilder &b, Value input) {
   return b.select(isLow, b.like(wide, INT64_MIN), wide);
 }
 
-Value Epilogue::emitSaturation(Value input, MutableOperandRange zeroPoint,
+Value Epilogue::emitSaturation(Value input,
+                               const MutableOperandRange &zeroPoint,
                                Type type) {
   Value zero = !zeroPoint.empty() && matchUniformInt(zeroPoint[0].get()) != 0
                    ? get(zeroPoint)

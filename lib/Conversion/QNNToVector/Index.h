@@ -35,8 +35,10 @@ public:
           lhs.terms, [&](auto &other) { return other.first == term.first; });
       if (same == lhs.terms.end())
         lhs.terms.push_back(term);
-      else if ((same->second += term.second) == 0)
+      else if (same->second == -term.second)
         lhs.terms.erase(same);
+      else
+        same->second += term.second;
     }
     return lhs;
   }

@@ -198,7 +198,7 @@ Values MatrixKernel::multiply(Values accumulators, const Tile &tile,
   int64_t stepSize = static_cast<int64_t>(accumulators.size()) /
                      plan.getTileRows() * lanes * depth;
   Index window = getWindow(tile);
-  auto multiplyRow = [&](const Index &row, Values sums) {
+  auto multiplyRow = [&](const Index &row, const Values &sums) {
     return b.loop(0, plan.runs, 1, sums, [&](const Index &run, Values next) {
       Index firstStep = (row * plan.runs + run) * plan.runSteps;
       TileOperands operands = getOperands(weights);

@@ -98,8 +98,7 @@ static std::optional<TensorData> evaluateNearby(Value value) {
       return std::nullopt;
     source = op->getOperand(0);
   }
-  FailureOr<TensorData> data = evaluate(value);
-  return succeeded(data) ? std::optional(*data) : std::nullopt;
+  return evaluate(value);
 }
 
 /// The real value of one step of the accumulator, for each of `channels`.

@@ -120,8 +120,10 @@ static LogicalResult moveStoredValues(Operation *op, OpOperand &moved,
     dequantize = moved.get().getDefiningOp<DequantizeOp>();
     if (!dequantize || dequantize.getBlockSize() != 0 ||
         dequantize.getInput().getType().getElementTypeBitWidth() > 16 ||
-        dequantize.getType().getRank() == 0 ||
-        !(axis = followAxis(op, dequantize)))
+        dequantize.getType().getRank() == 0)
+      return rewriter.notifyMatchFailure(op, kNotDequantized);
+    axis = followAxis(op, dequantize);
+    if (!axis)
       return rewriter.notifyMatchFailure(op, kNotDequantized);
   }
   Value stored = cloneMovement(rewriter, op, dequantize.getInput());
