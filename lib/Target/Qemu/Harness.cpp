@@ -191,7 +191,7 @@ end:
 
 /// The Arm EABI's names for those, for each alignment that a name may promise.
 static std::string getEABIMemoryFunctions() {
-  constexpr StringLiteral kFunction = R"(
+  constexpr const char *kFunction = R"(
 define weak void @__aeabi_{0}{1}(ptr %to, {2}) {{
   call void @{3}(ptr %to, {4})
   ret void
@@ -200,11 +200,11 @@ define weak void @__aeabi_{0}{1}(ptr %to, {2}) {{
   std::string text;
   for (StringRef suffix : {"", "4", "8"}) {
     for (StringRef name : {"memcpy", "memmove"})
-      text += formatv(kFunction.data(), name, suffix, kCopy, "move", kCopy);
-    text += formatv(kFunction.data(), "memset", suffix, "i32 %n, i32 %value",
-                    "fill", "i32 %value, i32 %n");
-    text += formatv(kFunction.data(), "memclr", suffix, "i32 %n", "fill",
-                    "i32 0, i32 %n");
+      text += formatv(kFunction, name, suffix, kCopy, "move", kCopy);
+    text += formatv(kFunction, "memset", suffix, "i32 %n, i32 %value", "fill",
+                    "i32 %value, i32 %n");
+    text +=
+        formatv(kFunction, "memclr", suffix, "i32 %n", "fill", "i32 0, i32 %n");
   }
   return text;
 }
