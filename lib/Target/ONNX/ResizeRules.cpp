@@ -27,7 +27,7 @@ struct Sampling {
 /// Opset 11 added the region of interest and the choice of coordinates.
 static bool isLegacy(NodeContext &node) { return node.getOpset() < 11; }
 
-static FailureOr<Sampling> getSampling(NodeContext &node, const Sizes &sizes) {
+static FailureOr<Sampling> getSampling(NodeContext &node) {
   // These concern only cubic interpolation and cropping.
   node.ignore({"cubic_coeff_a", "exclude_outside", "extrapolation_value"});
   if (node.getFlag("antialias"))
@@ -46,10 +46,8 @@ static FailureOr<Sampling> getSampling(NodeContext &node, const Sizes &sizes) {
   if (!coordinates)
     return node.unsupported("coordinate_transformation_mode", transform);
 
-  bool shrinks = llvm::any_of(sizes.scales, [](float s) { return s < 1; });
-  StringRef legacyRounding = shrinks ? "ceil" : "floor";
   StringRef rounding = node.getString(
-      "nearest_mode", isLegacy(node) ? legacyRounding : "round_prefer_floor");
+      "nearest_mode", isLegacy(node) ? "floor" : "round_prefer_floor");
   StringRef mode = node.getString("mode", "nearest");
   if (mode == "linear" || mode == "bilinear")
     return Sampling{ResizeMode::Bilinear, *coordinates};
@@ -175,16 +173,26 @@ static FailureOr<Value> importResize(NodeContext &node) {
   FailureOr<Sizes> sizes = getSizes(node);
   if (failed(sizes))
     return failure();
-  FailureOr<Sampling> sampling = getSampling(node, *sizes);
+  FailureOr<Sampling> sampling = getSampling(node);
   if (failed(sampling))
     return failure();
+  // Before opset 11, an axis that shrinks rounds up.
+  auto getMode = [&](int64_t axis) {
+    bool roundsUp = isLegacy(node) &&
+                    sampling->mode == ResizeMode::NearestFloor &&
+                    sizes->scales[axis] < 1;
+    return roundsUp ? ResizeMode::NearestCeil : sampling->mode;
+  };
   Value result = node.input(0);
   int64_t rank = rankOf(result);
   for (int64_t axis = 0; axis < rank; ++axis) {
     if (sizes->scales[axis] == 1)
       continue;
-    int64_t count = axis + 1 < rank && sizes->scales[axis + 1] != 1 ? 2 : 1;
-    result = emitResize(node, result, *sizes, *sampling, axis, count);
+    bool takesNext = axis + 1 < rank && sizes->scales[axis + 1] != 1 &&
+                     getMode(axis + 1) == getMode(axis);
+    int64_t count = takesNext ? 2 : 1;
+    result = emitResize(node, result, *sizes,
+                        {getMode(axis), sampling->coordinates}, axis, count);
     if (failed(checkShape(node.loc, shapeOf(result))))
       return failure();
     axis += count - 1;

@@ -53,6 +53,7 @@ def test_early_opsets(tmp_path, engine):
     x = g.input((1, 3, 6, 4))
     g.case("Resize", x, [1, 1, 2.0, 1.5])
     g.case("Resize", x, [1, 1, 0.6, 0.6])
+    g.case("Resize", x, [1, 1, 0.6, 7.0])
     g.case("Resize", x, [1, 1, 2.0, 2.0], mode="linear")
     g.case("Clip", x, min=-0.5, max=0.25)
     g.case("Pad", x, pads=[0, 0, 1, -1, 0, 1, 2, 0], value=1.5)
