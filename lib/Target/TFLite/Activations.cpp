@@ -4,9 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Formulas.h"
 #include "Rules.h"
-#include "Scalar.h"
-#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
 #include <cmath>
@@ -72,29 +71,25 @@ static LogicalResult defineUnary(SourceOp &op, Formula formula) {
 
 template <typename Op>
 static LogicalResult translateMath(SourceOp &op) {
-  return defineUnary(op, [](ArrayRef<Scalar> x) { return x[0].apply<Op>(); });
+  return defineUnary(op,
+                     [&](ArrayRef<Scalar> x) { return applyOp<Op>(op, x[0]); });
 }
 
 static LogicalResult translateAbs(SourceOp &op) {
   const Operand &input = op.getInput(0);
   if (input.isFloat() || (input.isQuantized() && !input.tensor->scales.empty()))
     return defineActivation(op, ActivationKind::Abs);
-  return defineUnary(op,
-                     [](ArrayRef<Scalar> x) { return x[0].max(x[0] * -1); });
+  return defineUnary(op, [](ArrayRef<Scalar> x) { return absolute(x[0]); });
 }
 
 static LogicalResult translateNeg(SourceOp &op) {
-  return defineUnary(op, [](ArrayRef<Scalar> x) {
-    return x[0].isFloat() ? x[0].apply<arith::NegFOp>() : x[0] * -1;
-  });
+  return defineUnary(op, [](ArrayRef<Scalar> x) { return -x[0]; });
 }
 
 static LogicalResult translateSign(SourceOp &op) {
   return defineUnary(op, [](ArrayRef<Scalar> x) {
-    Scalar isNegative = x[0] < 0;
-    Scalar isPositive = x[0] > 0;
-    Scalar otherwise = x[0].constant(-1).where(isNegative, 0);
-    return x[0].constant(1).where(isPositive, otherwise);
+    Scalar isPositive = (x[0] > 0).to(kI32);
+    return isPositive - (x[0] < 0).to(kI32);
   });
 }
 
@@ -164,7 +159,7 @@ ArrayRef<Rule> tflite::getActivationRules() {
       {"HARD_SWISH", translateActivation<Kind::HardSwish>, kNarrow},
       {"LEAKY_RELU", translateLeakyRelu, kReal},
       {"LOG", translateActivation<Kind::Log>, kSigned},
-      {"LOGICAL_NOT", translateLogicalNot, kBool},
+      {"LOGICAL_NOT", translateLogicalNot, kBoolean},
       {"LOGISTIC", translateActivation<Kind::Sigmoid>, kReal},
       {"NEG", translateNeg, kFloat | kPlainInt},
       {"QUANTIZE", translateQuantize,

@@ -6,7 +6,6 @@
 
 #include "FixedPointMath.h"
 #include "Rules.h"
-#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
 #include <cmath>
@@ -84,9 +83,9 @@ static LogicalResult translateAddOrSub(SourceOp &op) {
   return definePlain(
       op,
       [&](ArrayRef<Scalar> x) {
-        Scalar lhs = x[0].toInt(32).roundingShift((*shifts)[0]);
-        Scalar rhs = x[1].toInt(32).roundingShift((*shifts)[1]);
-        return Combine()(lhs, rhs).min(INT16_MAX).max(INT16_MIN);
+        Scalar lhs = shiftRightAway(x[0].to(kI32), (*shifts)[0]);
+        Scalar rhs = shiftRightAway(x[1].to(kI32), (*shifts)[1]);
+        return clamp(Combine()(lhs, rhs), INT16_MIN, INT16_MAX);
       },
       activation);
 }
@@ -102,7 +101,7 @@ static LogicalResult translatePRelu(SourceOp &op) {
       op,
       [](ArrayRef<Scalar> x) {
         Scalar scaled = x[0] * x[1];
-        return x[0].where(x[0] >= 0, scaled);
+        return select(x[0] >= 0, x[0], scaled);
       },
       Activation::NONE);
 }
@@ -122,12 +121,12 @@ static LogicalResult translateAddN(SourceOp &op) {
 /// A quotient that cannot trap: an integer divided by 0 gives itself, where
 /// TFLite stops with an error, and the one overflow wraps.
 static Scalar divide(const Scalar &lhs, const Scalar &rhs) {
-  if (lhs.isFloat())
+  if (lhs.getType().isFloat())
     return lhs / rhs;
   Scalar isSafe = rhs != 0;
   Scalar isOrdinary = rhs != -1;
-  Scalar quotient = lhs / rhs.where(isSafe & isOrdinary, 1);
-  return quotient.where(isOrdinary, lhs * -1);
+  Scalar quotient = lhs / select(isSafe & isOrdinary, rhs, 1);
+  return select(isOrdinary, quotient, -lhs);
 }
 
 static Scalar getRemainder(const Scalar &lhs, const Scalar &rhs) {
@@ -154,43 +153,49 @@ static LogicalResult translateDiv(SourceOp &op) {
   return definePlain(
       op,
       [&](ArrayRef<Scalar> x) {
-        Scalar dividend = x[0].toInt(32) - lhs.zeroPoint;
+        Scalar dividend = x[0].to(kI32) - lhs.zeroPoint;
         Scalar quotient =
-            divideFixedPoint(dividend, x[1].toInt(32) - rhs.zeroPoint,
+            divideFixedPoint(dividend, x[1].to(kI32) - rhs.zeroPoint,
                              lhs.scale / (rhs.scale * output.scale));
-        return (quotient + output.zeroPoint)
-            .max(static_cast<double>(range.first))
-            .min(static_cast<double>(range.second));
+        return minimum(maximum(quotient + output.zeroPoint, range.first),
+                       range.second);
       },
       activation);
 }
 
 static Scalar floorDiv(ArrayRef<Scalar> x) {
-  if (x[0].isFloat()) {
-    // TFLite divides in double, which can fall on the other side of an integer.
-    Type f64 = Float64Type::get(x[0].get().getContext());
-    Scalar lhs = x[0].to(f64);
-    return (lhs / x[1].to(f64)).apply<math::FloorOp>();
-  }
   Scalar quotient = divide(x[0], x[1]);
   Scalar isHigh = wasRoundedUp(getRemainder(x[0], x[1]), x[1]);
-  return (quotient - 1).where(isHigh, quotient);
+  return select(isHigh, quotient - 1, quotient);
+}
+
+static LogicalResult translateFloorDiv(SourceOp &op) {
+  if (!op.getInput(0).isFloat())
+    return definePlain(op, floorDiv);
+  // TFLite divides in double, which can fall on the other side of an integer.
+  return definePlain(op, [&](ArrayRef<Scalar> x) {
+    Scalar lhs = x[0].to(kF64);
+    return applyOp<math::FloorOp>(op, lhs / x[1].to(kF64));
+  });
+}
+
+static LogicalResult translatePow(SourceOp &op) {
+  return definePlain(op, [&](ArrayRef<Scalar> x) {
+    return applyOp<math::PowFOp>(op, x[0], x[1]);
+  });
 }
 
 static Scalar floorMod(ArrayRef<Scalar> x) {
   Scalar remainder = getRemainder(x[0], x[1]);
   Scalar isHigh = wasRoundedUp(remainder, x[1]);
-  return (remainder + x[1]).where(isHigh, remainder);
+  return select(isHigh, remainder + x[1], remainder);
 }
 
-static Scalar maximum(ArrayRef<Scalar> x) {
-  return x[0].where(x[0] > x[1], x[1]);
+static Scalar larger(ArrayRef<Scalar> x) {
+  return select(x[0] > x[1], x[0], x[1]);
 }
-static Scalar minimum(ArrayRef<Scalar> x) {
-  return x[0].where(x[0] < x[1], x[1]);
-}
-static Scalar power(ArrayRef<Scalar> x) {
-  return x[0].apply<math::PowFOp>(x[1]);
+static Scalar smaller(ArrayRef<Scalar> x) {
+  return select(x[0] < x[1], x[0], x[1]);
 }
 static Scalar logicalAnd(ArrayRef<Scalar> x) { return x[0] & x[1]; }
 static Scalar logicalOr(ArrayRef<Scalar> x) { return x[0] | x[1]; }
@@ -259,10 +264,10 @@ static LogicalResult translateSelect(SourceOp &op) {
   }
   if (failed(op.checkSameType(1, 2)) || failed(op.getBroadcastShape({0, 1, 2})))
     return failure();
-  return op.define(
-      createFormula(op, op.getInput(1).getElementType(),
-                    {condition.value, op.getValue(1), op.getValue(2)},
-                    [](ArrayRef<Scalar> x) { return x[1].where(x[0], x[2]); }));
+  return op.define(createFormula(
+      op, op.getInput(1).getElementType(),
+      {condition.value, op.getValue(1), op.getValue(2)},
+      [](ArrayRef<Scalar> x) { return select(x[0], x[1], x[2]); }));
 }
 
 ArrayRef<Rule> tflite::getArithmeticRules() {
@@ -273,21 +278,21 @@ ArrayRef<Rule> tflite::getArithmeticRules() {
        kNumber, 2},
       {"ADD_N", translateAddN, kPlain},
       {"DIV", translateDiv, kPlain | kInt8 | kUInt8, 2},
-      {"EQUAL", translateComparison<std::equal_to<>>, kOrdered | kBool, 2},
-      {"FLOOR_DIV", translatePlain<floorDiv>, kPlain, 2},
+      {"EQUAL", translateComparison<std::equal_to<>>, kOrdered | kBoolean, 2},
+      {"FLOOR_DIV", translateFloorDiv, kPlain, 2},
       {"FLOOR_MOD", translatePlain<floorMod>, kPlainInt, 2},
       {"GREATER", translateComparison<std::greater<>>, kOrdered, 2},
       {"GREATER_EQUAL", translateComparison<std::greater_equal<>>, kOrdered, 2},
       {"LESS", translateComparison<std::less<>>, kOrdered, 2},
       {"LESS_EQUAL", translateComparison<std::less_equal<>>, kOrdered, 2},
-      {"LOGICAL_AND", translatePlain<logicalAnd>, kBool, 2},
-      {"LOGICAL_OR", translatePlain<logicalOr>, kBool, 2},
-      {"MAXIMUM", translatePlain<maximum>, kNumber, 2},
-      {"MINIMUM", translatePlain<minimum>, kNumber, 2},
+      {"LOGICAL_AND", translatePlain<logicalAnd>, kBoolean, 2},
+      {"LOGICAL_OR", translatePlain<logicalOr>, kBoolean, 2},
+      {"MAXIMUM", translatePlain<larger>, kNumber, 2},
+      {"MINIMUM", translatePlain<smaller>, kNumber, 2},
       {"MUL", translateMul, kNumber, 2},
-      {"NOT_EQUAL", translateComparison<std::not_equal_to<>>, kOrdered | kBool,
-       2},
-      {"POW", translatePlain<power>, kFloat, 2},
+      {"NOT_EQUAL", translateComparison<std::not_equal_to<>>,
+       kOrdered | kBoolean, 2},
+      {"POW", translatePow, kFloat, 2},
       {"PRELU", translatePRelu, kFloat | kInt8 | kUInt8, 2},
       {"SELECT", translateSelect<true>, kAnyType, 3, 1},
       {"SELECT_V2", translateSelect<false>, kAnyType, 3, 1},

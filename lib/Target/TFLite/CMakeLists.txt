@@ -13,7 +13,7 @@ add_custom_command(OUTPUT ${generated} DEPENDS ${schema}
           -o ${CMAKE_CURRENT_BINARY_DIR} ${schema})
 add_custom_target(qnn-tflite-schema DEPENDS ${generated})
 
-qnn_add_library(QNNTFLiteImport COMPONENT TFLite LINK QNNImport)
+qnn_add_library(QNNTFLiteImport COMPONENT TFLite LINK QNNEmit QNNImport)
 target_link_libraries(QNNTFLiteImport PRIVATE ${QNN_FLATBUFFERS_LIBRARY})
 add_dependencies(QNNTFLiteImport qnn-tflite-schema)
 target_include_directories(QNNTFLiteImport SYSTEM PRIVATE

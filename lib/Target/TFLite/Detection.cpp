@@ -4,11 +4,10 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Formulas.h"
 #include "Loops.h"
 #include "ModelImporter.h"
-#include "Scalar.h"
 #include "flatbuffers/flexbuffers.h"
-#include "mlir/Dialect/Arith/IR/Arith.h"
 
 #include <cmath>
 
@@ -115,31 +114,26 @@ static Value getColumns(SourceOp &op, size_t index, int64_t first,
 
 /// exp on f64, to about one unit in the last place, without a library. Beyond
 /// the clamp the result is 0 or infinite as an f32.
-static Scalar expOfDouble(SourceOp &op, const Scalar &input) {
+static Scalar expOfDouble(const Scalar &input) {
   constexpr double kLimit = 300, kRoundingBias = 0x1.8p52;
   // ln 2, split so that the product with the first part is exact.
   constexpr double kLn2High = 0x1.62e42feep-1, kLn2Low = 0x1.a39ef35793c76p-33;
   constexpr int kDegree = 13, kExponentBias = 1023, kFractionBits = 52;
-  auto bitcast = [&](const Scalar &x, Type type) {
-    return Scalar(op.builder, op.loc,
-                  arith::BitcastOp::create(op.builder, op.loc, type, x.get()));
-  };
-  Scalar x = input.min(kLimit).max(-kLimit);
+  Scalar x = clamp(input, -kLimit, kLimit);
   Scalar biased = x * llvm::numbers::log2e + kRoundingBias;
   Scalar exponent = biased - kRoundingBias;
   Scalar rest = x - exponent * kLn2High;
   rest = rest - exponent * kLn2Low;
-  Scalar series = x.constant(1);
+  Scalar series = 1;
   for (int term = kDegree; term > 0; --term)
     series = series * rest * (1.0 / term) + 1;
-  Scalar bits = (bitcast(biased, op.builder.getI64Type()) + kExponentBias)
-                << kFractionBits;
-  return series * bitcast(bits, op.builder.getF64Type());
+  Scalar bits = (biased.bitcast() + kExponentBias) << kFractionBits;
+  return series * bits.bitcast();
 }
 
 /// Applies the predicted offsets to the anchors, in double as TFLite does.
 static Corners decodeBoxes(SourceOp &op, const DetectionOptions &options) {
-  Type f32 = op.builder.getF32Type(), f64 = op.builder.getF64Type();
+  Type f32 = op.builder.getF32Type();
   auto getColumn = [&](size_t index, int64_t column) {
     return *emitReshape(op.builder, op.loc, getColumns(op, index, column, 1),
                         -1);
@@ -150,15 +144,15 @@ static Corners decodeBoxes(SourceOp &op, const DetectionOptions &options) {
     Value centre = createFormula(
         op, f32, {getColumn(0, axis), anchorSize, getColumn(2, axis)},
         [&](ArrayRef<Scalar> x) {
-          Scalar offset = x[0].to(f64) / options.divisors[axis];
-          offset = offset * x[1].to(f64);
-          return offset + x[2].to(f64);
+          Scalar offset = x[0].to(kF64) / options.divisors[axis];
+          offset = offset * x[1].to(kF64);
+          return offset + x[2].to(kF64);
         });
     Value half = createFormula(
         op, f32, {getColumn(0, axis + 2), anchorSize}, [&](ArrayRef<Scalar> x) {
           Scalar factor =
-              expOfDouble(op, x[0].to(f64) / options.divisors[axis + 2]) * 0.5;
-          return factor * x[1].to(f64);
+              expOfDouble(x[0].to(kF64) / options.divisors[axis + 2]) * 0.5;
+          return factor * x[1].to(kF64);
         });
     corners[axis] =
         createFormula(op, f32, {centre, half},
@@ -182,12 +176,12 @@ static Scalar overlaps(ArrayRef<Scalar> a, ArrayRef<Scalar> b,
     return height * (box[3] - box[1]);
   };
   auto getShared = [&](int axis) {
-    Scalar end = a[axis + 2].min(b[axis + 2]);
-    return (end - a[axis].max(b[axis])).max(0);
+    Scalar end = minimum(a[axis + 2], b[axis + 2]);
+    return maximum(end - maximum(a[axis], b[axis]), 0);
   };
   Scalar areaA = getArea(a), areaB = getArea(b), height = getShared(0);
   Scalar shared = height * getShared(1);
-  Scalar isSolid = areaA.min(areaB) > 0;
+  Scalar isSolid = minimum(areaA, areaB) > 0;
   return isSolid & (shared / (areaA + areaB - shared) > threshold);
 }
 
@@ -201,7 +195,6 @@ static Value suppress(SourceOp &op, Value scores, const Corners &corners,
   Type f32 = builder.getF32Type(), i32 = builder.getI32Type();
   int64_t rows = getTensorType(scores).getDimSize(0);
   int64_t boxes = getTensorType(scores).getDimSize(1);
-  auto stride = static_cast<double>(boxes);
   Value rowNumbers = *insertAxis(op, createIota(op, rows), 1);
   Value boxNumbers = createIota(op, boxes);
 
@@ -210,11 +203,11 @@ static Value suppress(SourceOp &op, Value scores, const Corners &corners,
     Value best = createTopIndices(op, flat, 1);
     Value winner = createFormula(
         op, i32, {best, gatherRows(op, flat, best)},
-        [](ArrayRef<Scalar> x) { return x[0].where(x[1] > -HUGE_VAL, -1); });
-    Value row = createFormula(
-        op, i32, best, [&](ArrayRef<Scalar> x) { return x[0] / stride; });
+        [](ArrayRef<Scalar> x) { return select(x[1] > -HUGE_VAL, x[0], -1); });
+    Value row = createFormula(op, i32, best,
+                              [&](ArrayRef<Scalar> x) { return x[0] / boxes; });
     Value box = createFormula(op, i32, {best, row}, [&](ArrayRef<Scalar> x) {
-      return x[0] - x[1] * stride;
+      return x[0] - x[1] * boxes;
     });
     SmallVector<Value> inputs(corners.begin(), corners.end());
     for (Value corner : corners)
@@ -228,22 +221,22 @@ static Value suppress(SourceOp &op, Value scores, const Corners &corners,
         });
     Value counts = createFormula(
         op, i32, {state[1], rowNumbers, row},
-        [](ArrayRef<Scalar> x) { return x[0] + (x[1] == x[2]).toInt(32); });
+        [](ArrayRef<Scalar> x) { return x[0] + (x[1] == x[2]).to(kI32); });
     Value remaining =
         createFormula(op, f32, {state[0], counts, rowNumbers, row, isCovered},
                       [&](ArrayRef<Scalar> x) {
-                        Scalar isFull = x[1] >= static_cast<double>(perRow);
+                        Scalar isFull = x[1] >= perRow;
                         Scalar isOut = isFull | ((x[2] == x[3]) & x[4]);
-                        return x[0].constant(-HUGE_VAL).where(isOut, x[0]);
+                        return select(isOut, -HUGE_VAL, x[0]);
                       });
     return SmallVector<Value>{remaining, counts,
                               insertStep(op, winner, state[2], 0, step)};
   };
   Value initial[] = {createFormula(op, f32, scores,
                                    [&](ArrayRef<Scalar> x) {
-                                     return x[0].where(
-                                         x[0] >= options.scoreThreshold,
-                                         -HUGE_VAL);
+                                     return select(x[0] >=
+                                                       options.scoreThreshold,
+                                                   x[0], -HUGE_VAL);
                                    }),
                      emitSplat(builder, op.loc, getTensorType(rowNumbers), 0),
                      createEmpty(op, options.maxDetections, i32)};
@@ -268,7 +261,7 @@ static LogicalResult defineDetections(SourceOp &op,
     // `classes` is an input for its shape alone.
     values =
         createFormula(op, f32, {values, isFound, classes},
-                      [](ArrayRef<Scalar> x) { return x[0].where(x[1], 0); });
+                      [](ArrayRef<Scalar> x) { return select(x[1], x[0], 0); });
     int64_t spare =
         options.classesPerDetection - getTensorType(classes).getDimSize(1);
     // Per-class detections are packed; others have a group of slots for each
@@ -312,7 +305,7 @@ static LogicalResult translateDetection(SourceOp &op) {
                                                : options->maxDetections);
 
   Type i32 = builder.getI32Type();
-  auto stride = static_cast<double>(op.getInput(0).getShape()[1]);
+  int64_t stride = op.getInput(0).getShape()[1];
   Value rows = createFormula(op, i32, winners,
                              [&](ArrayRef<Scalar> x) { return x[0] / stride; });
   Value boxes =

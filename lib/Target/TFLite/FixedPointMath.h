@@ -7,7 +7,7 @@
 #ifndef QNN_LIB_TARGET_TFLITE_FIXEDPOINTMATH_H
 #define QNN_LIB_TARGET_TFLITE_FIXEDPOINTMATH_H
 
-#include "Scalar.h"
+#include "Formulas.h"
 
 namespace mlir::qnn::tflite {
 

@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Formulas.h"
 #include "Rules.h"
-#include "Scalar.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
@@ -214,14 +214,10 @@ static LogicalResult translateDynamicUpdateSlice(SourceOp &op) {
   SmallVector<OpFoldResult> offsets;
   for (int64_t axis : llvm::seq(input.getRank())) {
     Value position = arith::ConstantIndexOp::create(builder, op.loc, axis);
-    Scalar start(
-        builder, op.loc,
-        tensor::ExtractOp::create(builder, op.loc, starts.value, position));
-    auto room =
-        static_cast<double>(input.getShape()[axis] - update.getShape()[axis]);
-    offsets.push_back(Value(
-        arith::IndexCastOp::create(builder, op.loc, builder.getIndexType(),
-                                   start.max(0).min(room).get())));
+    Scalar start(op.builder, tensor::ExtractOp::create(builder, op.loc,
+                                                       starts.value, position));
+    int64_t room = input.getShape()[axis] - update.getShape()[axis];
+    offsets.push_back(clamp(start, 0, room).to(kIndex).materialize(op.builder));
   }
   return op.define(Value(tensor::InsertSliceOp::create(
       builder, op.loc, update.value, input.value, offsets,

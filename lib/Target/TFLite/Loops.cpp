@@ -6,7 +6,7 @@
 
 #include "Loops.h"
 
-#include "Scalar.h"
+#include "Formulas.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -73,21 +73,19 @@ Value tflite::createEmpty(SourceOp &op, ArrayRef<int64_t> shape,
 }
 
 Value tflite::createIota(SourceOp &op, int64_t count) {
-  return emitGenerate(op.builder, op.loc,
-                      RankedTensorType::get(count, op.builder.getI32Type()),
-                      [](OpBuilder &b, Location loc, ValueRange at) {
-                        return Scalar(b, loc, at[0]).toInt(32).get();
-                      });
+  return emitGenerate(
+      op.builder, op.loc, RankedTensorType::get(count, op.builder.getI32Type()),
+      [&](OpBuilder &, Location, ValueRange at) {
+        return Scalar(op.builder, at[0]).to(kI32).materialize(op.builder);
+      });
 }
 
 /// An i32 that orders as `x` does.
-static Scalar getOrderedBits(SourceOp &op, const Scalar &x) {
-  if (!x.isFloat())
-    return x.toInt(32);
+static Scalar getOrderedBits(const Scalar &x) {
+  if (!x.getType().isFloat())
+    return x.to(kI32);
   // Adding 0 turns -0 into 0.
-  Scalar bits(op.builder, op.loc,
-              arith::BitcastOp::create(op.builder, op.loc,
-                                       op.builder.getI32Type(), (x + 0).get()));
+  Scalar bits = (x + 0).bitcast();
   return bits ^ ((bits >> 31) & INT32_MAX);
 }
 
@@ -107,10 +105,9 @@ Value tflite::createTopIndices(SourceOp &op, Value input, int64_t count) {
   // element is the largest that is under the last one.
   Value keys = createFormula(
       op, i64, {input, createIota(op, length)}, [&](ArrayRef<Scalar> x) {
-        Scalar high = getOrderedBits(op, x[0]).toInt(64) << 32;
-        return high | (x[1] ^ INT32_MAX).toInt(64);
+        Scalar high = getOrderedBits(x[0]).to(kI64) << 32;
+        return high | (x[1] ^ INT32_MAX).to(kI64);
       });
-  constexpr double kLeastKey = -0x1p63;
   auto findLargest = [&](Value candidates) {
     return *emitReduce(builder, op.loc, candidates, Reduction::Max, axis,
                        /*keepDims=*/true);
@@ -119,11 +116,11 @@ Value tflite::createTopIndices(SourceOp &op, Value input, int64_t count) {
   Value initial[] = {findLargest(keys), createEmpty(op, shape, i32)};
   return createLoop(op, count, initial, [&](Value index, ValueRange state) {
     Value position = createFormula(op, i32, state[0], [](ArrayRef<Scalar> x) {
-      return x[0].toInt(32) ^ INT32_MAX;
+      return x[0].to(kI32) ^ INT32_MAX;
     });
     Value rest =
         createFormula(op, i64, {keys, state[0]}, [&](ArrayRef<Scalar> x) {
-          return x[0].where(x[0] < x[1], kLeastKey);
+          return select(x[0] < x[1], x[0], INT64_MIN);
         });
     return SmallVector<Value>{findLargest(rest),
                               insertStep(op, position, state[1], axis, index)};

@@ -8,7 +8,6 @@
 #include "GateTables.h"
 #include "Loops.h"
 #include "ModelImporter.h"
-#include "mlir/Dialect/Math/IR/Math.h"
 
 #include <cmath>
 
@@ -210,12 +209,12 @@ LogicalResult Lstm::prepareIntegers() {
 }
 
 static Scalar saturate16(const Scalar &x) {
-  return x.min(INT16_MAX).max(INT16_MIN);
+  return clamp(x, INT16_MIN, INT16_MAX);
 }
 
 Value Lstm::accumulate(Value gate, Value term) const {
   return createFormula(op, cellType, {gate, term}, [&](ArrayRef<Scalar> x) {
-    return isFloat ? x[0] + x[1] : saturate16(x[0].toInt(32) + x[1]);
+    return isFloat ? x[0] + x[1] : saturate16(x[0].to(kI32) + x[1]);
   });
 }
 
@@ -247,23 +246,23 @@ Value Lstm::normalizeIntegers(Gate gate, Value input) const {
   };
   Value total = sum([](ArrayRef<Scalar> x) { return x[0]; });
   Value squares = sum([](ArrayRef<Scalar> x) {
-    Scalar wide = x[0].toInt(32);
+    Scalar wide = x[0].to(kI32);
     return wide * wide;
   });
   Value mean = createFormula(op, i32, total, [&](ArrayRef<Scalar> x) {
-    return (x[0] << kMeanBits) / static_cast<double>(cells);
+    return (x[0] << kMeanBits) / cells;
   });
   float scale = get(LayerNorms + gate).scale;
   float guard = std::clamp(10000 * scale, 1.0F, 0x1p30F);
   int64_t reciprocal = (1 << kVarianceBits) / cells;
   Value variance =
       createFormula(op, i32, {squares, mean}, [&](ArrayRef<Scalar> x) {
-        Scalar wideMean = x[1].toInt(64);
-        Scalar meanSquare = x[0] * static_cast<double>(reciprocal);
+        Scalar wideMean = x[1].to(kI64);
+        Scalar meanSquare = x[0] * reciprocal;
         Scalar result =
             ((meanSquare - wideMean * wideMean) / (1 << kVarianceBits))
-                .toInt(32);
-        return result.where(result > 0, guard);
+                .to(kI32);
+        return select(result > 0, result, guard);
       });
   RuntimeMultiplier inverse = createInverseSqrt(op, variance);
   Value normal = createFormula(
@@ -271,9 +270,9 @@ Value Lstm::normalizeIntegers(Gate gate, Value input) const {
       {input, mean, inverse.multiplier, inverse.shift,
        op.getValue(LayerNorms + gate), op.getValue(Biases + gate)},
       [&](ArrayRef<Scalar> x) {
-        Scalar centered = (x[0].toInt(32) << kMeanBits) - x[1];
-        Scalar unit = centered.multiplyHigh(x[2]).roundingShift(x[3]);
-        return (unit * x[4].toInt(32) + x[5]).roundingShift(kMeanBits);
+        Scalar centered = (x[0].to(kI32) << kMeanBits) - x[1];
+        Scalar unit = shiftRightAway(multiplyHigh(centered, x[2]), x[3]);
+        return shiftRightAway(unit * x[4].to(kI32) + x[5], kMeanBits);
       });
   return createRescale(
       op, normal, std::ldexp(double{scale}, 15 - kGateIntegerBits), cellType);
@@ -299,8 +298,7 @@ Value Lstm::normalize(Gate gate, Value input) const {
                         op.getValue(Biases + gate)},
                        [](ArrayRef<Scalar> x) {
                          constexpr double kEpsilon = 1e-8;
-                         Scalar deviation =
-                             (x[1] + kEpsilon).apply<math::SqrtOp>();
+                         Scalar deviation = squareRoot(x[1] + kEpsilon);
                          return x[0] / deviation * x[2] + x[3];
                        });
 }
@@ -332,7 +330,7 @@ Value Lstm::updateCell(Value cell, Value input, Value forget,
                        Value candidate) const {
   if (!input)
     input = createFormula(op, cellType, forget, [&](ArrayRef<Scalar> x) {
-      return x[0].constant(isFloat ? 1 : INT16_MAX) - x[0];
+      return (isFloat ? 1 : INT16_MAX) - x[0];
     });
   double clip = options.cell_clip() > 0 ? options.cell_clip() : 0;
   if (!isFloat)
@@ -342,11 +340,12 @@ Value Lstm::updateCell(Value cell, Value input, Value forget,
       {createWideProduct(op, forget, cell),
        createWideProduct(op, input, candidate)},
       [&](ArrayRef<Scalar> x) {
-        Scalar kept = isFloat ? x[0] : x[0].roundingShift(15);
+        Scalar kept = isFloat ? x[0] : shiftRightAway(x[0], 15);
         Scalar sum =
-            isFloat ? kept + x[1]
-                    : saturate16(kept + x[1].roundingShift(30 + cellExponent));
-        return clip > 0 ? sum.min(clip).max(-clip) : sum;
+            isFloat
+                ? kept + x[1]
+                : saturate16(kept + shiftRightAway(x[1], 30 + cellExponent));
+        return clip > 0 ? clamp(sum, -clip, clip) : sum;
       });
 }
 
@@ -371,7 +370,7 @@ Value Lstm::createHidden(Value cell, Value outputGate) const {
   if (clip == 0)
     return hidden;
   return createFormula(op, type, hidden, [&](ArrayRef<Scalar> x) {
-    return x[0].min(clip).max(-clip);
+    return clamp(x[0], -clip, clip);
   });
 }
 

@@ -7,7 +7,6 @@
 #include "FixedPointMath.h"
 #include "Loops.h"
 #include "Rules.h"
-#include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;
 using namespace mlir::qnn;
@@ -129,10 +128,8 @@ static LogicalResult translateCumsum(SourceOp &op) {
       emitSplat(op.builder, op.loc, RankedTensorType::get(shape, type), 0),
       createEmpty(op, input.getShape(), type)};
   auto addStep = [&](Value index, ValueRange state) {
-    if (options.reverse()) {
-      Scalar step(op.builder, op.loc, index);
-      index = (step.constant(static_cast<double>(length - 1)) - step).get();
-    }
+    if (options.reverse())
+      index = (length - 1 - Scalar(op.builder, index)).materialize(op.builder);
     Value sum = createFormula(
         op, type, {state[0], extractStep(op, input.value, *axis, index)},
         [](ArrayRef<Scalar> x) { return x[0] + x[1]; });
@@ -162,7 +159,7 @@ static LogicalResult translateL2Normalization(SourceOp &op) {
     return op.define(
         createFormula(op, type, {centered, sum}, [](ArrayRef<Scalar> x) {
           constexpr double kEpsilon = 1e-6;
-          return x[0] / x[1].apply<math::SqrtOp>().max(kEpsilon);
+          return x[0] / maximum(squareRoot(x[1]), kEpsilon);
         }));
 
   // The output's scale is 1/128. uint8 multiplies by 128 before the product;
@@ -173,10 +170,10 @@ static LogicalResult translateL2Normalization(SourceOp &op) {
   return op.define(createFormula(
       op, type, {centered, inverse.multiplier, inverse.shift},
       [&](ArrayRef<Scalar> x) {
-        Scalar right = isUnsigned ? x[2] : (x[2] - kOutputBits).max(0);
+        Scalar right = isUnsigned ? x[2] : maximum(x[2] - kOutputBits, 0);
         Scalar left = right - x[2] + kOutputBits;
-        Scalar result = (x[0] << left).multiplyHigh(x[1]).roundingShift(right);
-        return result.min(INT8_MAX).max(INT8_MIN) + (isUnsigned ? 128 : 0);
+        Scalar result = shiftRightAway(multiplyHigh(x[0] << left, x[1]), right);
+        return clamp(result, INT8_MIN, INT8_MAX) + (isUnsigned ? 128 : 0);
       }));
 }
 
@@ -208,8 +205,8 @@ ArrayRef<Rule> tflite::getReductionRules() {
       {"L2_NORMALIZATION", translateL2Normalization, kFloat | kInt8 | kUInt8},
       {"LOG_SOFTMAX", translateLogSoftmax, kFloat | kInt8 | kUInt8},
       {"MEAN", translateMean, kReal, 2},
-      {"REDUCE_ALL", translateReduce<Reduction::Min>, kBool, 2},
-      {"REDUCE_ANY", translateReduce<Reduction::Max>, kBool, 2},
+      {"REDUCE_ALL", translateReduce<Reduction::Min>, kBoolean, 2},
+      {"REDUCE_ANY", translateReduce<Reduction::Max>, kBoolean, 2},
       {"REDUCE_MAX", translateReduce<Reduction::Max>, kNumber, 2},
       {"REDUCE_MIN", translateReduce<Reduction::Min>, kNumber, 2},
       {"REDUCE_PROD", translateReduce<Reduction::Product>, kFloat | kPlainInt,

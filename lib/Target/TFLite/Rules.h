@@ -24,14 +24,14 @@ constexpr TypeSet kFloat = getTypeBit(schema::TensorType::FLOAT32);
 constexpr TypeSet kInt8 = getTypeBit(schema::TensorType::INT8);
 constexpr TypeSet kUInt8 = getTypeBit(schema::TensorType::UINT8);
 constexpr TypeSet kInt16 = getTypeBit(schema::TensorType::INT16);
-constexpr TypeSet kBool = getTypeBit(schema::TensorType::BOOL);
+constexpr TypeSet kBoolean = getTypeBit(schema::TensorType::BOOL);
 constexpr TypeSet kResource = getTypeBit(schema::TensorType::RESOURCE);
 constexpr TypeSet kPlainInt = getTypeBit(schema::TensorType::INT32) |
                               getTypeBit(schema::TensorType::INT64);
 constexpr TypeSet kQuantized = kInt8 | kUInt8 | kInt16;
 constexpr TypeSet kReal = kFloat | kQuantized;
 constexpr TypeSet kNumber = kReal | kPlainInt;
-constexpr TypeSet kAnyType = kNumber | kBool;
+constexpr TypeSet kAnyType = kNumber | kBoolean;
 
 /// As a number of results: the rule itself checks it.
 constexpr int kVariadic = -1;

@@ -4,9 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Formulas.h"
 #include "Loops.h"
 #include "ModelImporter.h"
-#include "Scalar.h"
 
 #include <cmath>
 
@@ -161,7 +161,7 @@ static LogicalResult translateOneHot(SourceOp &op) {
   return op.define(createFormula(
       op, type, {*spread, classes, op.getValue(2), op.getValue(3)},
       [](ArrayRef<Scalar> x) {
-        return x[2].where(x[0] == x[1].to(x[0].get().getType()), x[3]);
+        return select(x[0] == x[1].to(x[0].getType()), x[2], x[3]);
       }));
 }
 

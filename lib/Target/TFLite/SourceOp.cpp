@@ -39,7 +39,7 @@ Value tflite::createFloatActivation(OpBuilder &builder, Location loc,
 SourceOp::SourceOp(ModelImporter &importer, const schema::SubGraph &graph,
                    const schema::Operator &source, StringRef name, Location loc)
     : importer(importer), graph(graph), source(source),
-      builder(importer.getBuilder()), loc(loc), name(name) {}
+      builder(loc, importer.getBuilder()), loc(loc), name(name) {}
 
 InFlightDiagnostic SourceOp::emitError() {
   errorEmitted = true;

@@ -118,7 +118,7 @@ public:
   ModelImporter &importer;
   const schema::SubGraph &graph;
   const schema::Operator &source;
-  OpBuilder &builder;
+  ImplicitLocOpBuilder builder;
   Location loc;
   SmallVector<Operand, 3> inputs;
   SmallVector<Operand, 1> results;

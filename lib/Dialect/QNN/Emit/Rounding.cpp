@@ -107,3 +107,44 @@ FixedPoint qnn::toFixedPoint(Scalar real) {
 Scalar qnn::shortenMultiplier(Scalar multiplier) {
   return minimum(((multiplier >> 15) + 1) >> 1, 32767);
 }
+
+Scalar qnn::expFixedPoint(Scalar x) {
+  // A Taylor series around -1/8 covers the last quarter.
+  constexpr int32_t quarter = 1 << 24;
+  constexpr int32_t expMinusEighth = 1895147668;
+  constexpr int32_t third = 715827883;
+  Scalar rest = (x & (quarter - 1)) - quarter;
+  Scalar t = (rest << 5) + (1 << 28);
+  Scalar t2 = multiplyHigh(t, t);
+  Scalar t3 = multiplyHigh(t2, t);
+  Scalar t4 = multiplyHigh(t2, t2);
+  Scalar series =
+      t +
+      shiftRightAway(multiplyHigh(shiftRightAway(t4, 2) + t3, third) + t2, 1);
+  Scalar result = multiplyHigh(series, expMinusEighth) + expMinusEighth;
+
+  // exp(-1/4), exp(-1/2), ..., exp(-16) for the bits above it.
+  static constexpr int32_t kFactors[] = {
+      1672461947, 1302514674, 790015084, 290630308, 39332535, 720401, 242};
+  Scalar quarters = rest - x;
+  for (auto [bit, factor] : llvm::enumerate(kFactors)) {
+    Scalar isSet = (quarters & (quarter << bit)) != 0;
+    result = select(isSet, multiplyHigh(result, factor), result);
+  }
+  return select(x == 0, std::numeric_limits<int32_t>::max(), result);
+}
+
+Scalar qnn::shiftLeftSaturating(Scalar x, Scalar count) {
+  return clamp(x.to(kI64) << count.to(kI64), llvm::minIntN(32),
+               llvm::maxIntN(32))
+      .to(kI32);
+}
+
+Scalar qnn::invertFixedPoint(Scalar x) {
+  Scalar estimate = multiplyHigh(x, -1010580540) + 1515870810;
+  for (int step = 0; step < 3; ++step) {
+    Scalar error = (1 << 29) - multiplyHigh(x, estimate);
+    estimate = estimate + shiftLeftSaturating(multiplyHigh(estimate, error), 2);
+  }
+  return shiftLeftSaturating(estimate, 1);
+}

@@ -41,6 +41,15 @@ FixedPoint toFixedPoint(Scalar real);
 /// A 31-bit multiplier rounded to 15 bits.
 Scalar shortenMultiplier(Scalar multiplier);
 
+/// An i32 times `2^count`, saturated.
+Scalar shiftLeftSaturating(Scalar x, Scalar count);
+
+/// TFLite's exponential, from 26 fraction bits (and at most 0) to 31.
+Scalar expFixedPoint(Scalar x);
+
+/// TFLite's reciprocal of a number in [1, 2): three steps of Newton's method.
+Scalar invertFixedPoint(Scalar x);
+
 } // namespace mlir::qnn
 
 #endif // QNN_DIALECT_QNN_EMIT_ROUNDING_H

@@ -63,51 +63,9 @@ Value expansion::expandFloatSoftmax(TensorBuilder &builder, SoftmaxOp op) {
                      [](Scalars x) { return x[0] / x[1]; });
 }
 
-/// TFLite's exponential, from 26 fraction bits (and at most 0) to 31.
-static Scalar expFixedPoint(Scalar x) {
-  // A Taylor series around -1/8 covers the last quarter.
-  constexpr int32_t quarter = 1 << 24;
-  constexpr int32_t expMinusEighth = 1895147668;
-  constexpr int32_t third = 715827883;
-  Scalar rest = (x & (quarter - 1)) - quarter;
-  Scalar t = (rest << 5) + (1 << 28);
-  Scalar t2 = multiplyHigh(t, t);
-  Scalar t3 = multiplyHigh(t2, t);
-  Scalar t4 = multiplyHigh(t2, t2);
-  Scalar series =
-      t +
-      shiftRightAway(multiplyHigh(shiftRightAway(t4, 2) + t3, third) + t2, 1);
-  Scalar result = multiplyHigh(series, expMinusEighth) + expMinusEighth;
-
-  // exp(-1/4), exp(-1/2), ..., exp(-16) for the bits above it.
-  static constexpr int32_t kFactors[] = {
-      1672461947, 1302514674, 790015084, 290630308, 39332535, 720401, 242};
-  Scalar quarters = rest - x;
-  for (auto [bit, factor] : llvm::enumerate(kFactors)) {
-    Scalar isSet = (quarters & (quarter << bit)) != 0;
-    result = select(isSet, multiplyHigh(result, factor), result);
-  }
-  return select(x == 0, std::numeric_limits<int32_t>::max(), result);
-}
-
-static Scalar shiftLeftSaturating(Scalar x, int count) {
-  return clamp(x.to(kI64) << count, llvm::minIntN(32), llvm::maxIntN(32))
-      .to(kI32);
-}
-
 /// The leading 31 bits of a positive i64.
 static Scalar getLeadingBits(Scalar x) {
   return ((x << (countLeadingZeros(x) - 1)) >> 32).to(kI32);
-}
-
-/// TFLite's reciprocal of a number in [1, 2): three steps of Newton's method.
-static Scalar invertFixedPoint(Scalar x) {
-  Scalar estimate = multiplyHigh(x, -1010580540) + 1515870810;
-  for (int step = 0; step < 3; ++step) {
-    Scalar error = (1 << 29) - multiplyHigh(x, estimate);
-    estimate = estimate + shiftLeftSaturating(multiplyHigh(estimate, error), 2);
-  }
-  return shiftLeftSaturating(estimate, 1);
 }
 
 static Value softmaxTFLite8(TensorBuilder &builder, SoftmaxOp op) {
