@@ -25,6 +25,8 @@ LogicalResult qnn::runStages(ModuleOp module, const CompileOptions &options,
           report(UnknownLoc::get(module.getContext()), checkOptions(options))))
     return failure();
   for (const Stage &stage : getStages(options.engine)) {
+    if (options.beforeStage)
+      options.beforeStage(stage.name);
     auto pm = PassManager::on<ModuleOp>(module.getContext());
     // Kernels are large: verifying them after every pass would be most of the
     // time that MLIR takes.
@@ -108,6 +110,8 @@ FailureOr<CompiledModel> qnn::compileModel(ModuleOp module,
   model.info.maxThreads = options.maxThreads;
   readLoweredModel(module, model.info);
 
+  if (options.beforeStage)
+    options.beforeStage("codegen");
   CodeKind kind = artifact == Artifact::Assembly ? CodeKind::Assembly
                   : artifact == Artifact::LLVMIR ? CodeKind::LLVMIR
                                                  : CodeKind::Object;

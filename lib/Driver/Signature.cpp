@@ -15,7 +15,7 @@ using namespace mlir::qnn;
 
 static constexpr uint64_t kMaxElements = uint64_t{1} << 31;
 
-static std::optional<ElementType> convertElementType(Type type) {
+std::optional<ElementType> qnn::convertElementType(Type type) {
   if (auto quantized = dyn_cast<quant::QuantizedType>(type))
     type = IntegerType::get(
         type.getContext(), quantized.getStorageTypeIntegralWidth(),

@@ -28,6 +28,12 @@ namespace cl = llvm::cl;
   std::_Exit(1);
 }
 
+/// Replaces the line of progress on a terminal. An empty `text` erases it.
+static void showProgress(const Twine &text) {
+  if (llvm::errs().has_colors())
+    llvm::errs() << "\r\033[K" << text;
+}
+
 Tool::Tool(int &argc, char **&argv)
     : llvm(argc, argv, /*InstallPipeSignalExitHandler=*/false),
       arguments(argv, argc), context(createContext()) {
@@ -39,6 +45,7 @@ Tool::Tool(int &argc, char **&argv)
   if (cl::Option *taken = cl::getRegisteredOptions().lookup("threads"))
     taken->removeArgument();
   context->getDiagEngine().registerHandler([](Diagnostic &diagnostic) {
+    showProgress("");
     llvm::errs() << formatDiagnostic(diagnostic);
   });
 }
@@ -191,10 +198,20 @@ CompileOptions CompileFlags::getOptions() const {
     if (verifyEach)
       pm.enableVerifier();
   };
+  options.beforeStage = [](StringRef stage) {
+    ArrayRef<Stage> stages = getStages(Engine::Tuned);
+    auto done =
+        llvm::find_if(stages,
+                      [&](const Stage &other) { return other.name == stage; }) -
+        stages.begin();
+    showProgress(llvm::formatv("Compiling, stage {0} of {1}: {2}", done + 1,
+                               stages.size() + 1, stage));
+  };
   using Clock = std::chrono::steady_clock;
   options.afterStage = [this, start = Clock::now()](StringRef stage,
                                                     ModuleOp module) mutable {
     std::chrono::duration<double> elapsed = Clock::now() - start;
+    showProgress("");
     if (timeStages)
       llvm::errs() << llvm::formatv("{0,8:f3} s  {1}\n", elapsed.count(),
                                     stage);

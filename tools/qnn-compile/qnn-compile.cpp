@@ -6,6 +6,7 @@
 
 #include "QNN/Driver/Diagnostics.h"
 #include "QNN/Driver/Load.h"
+#include "QNN/Driver/Summary.h"
 #include "QNN/Support/Files.h"
 #include "QNN/Target/LLVM/Header.h"
 #include "Tool.h"
@@ -25,7 +26,7 @@ struct Flags {
   ImportFlags import{tool};
   CompileFlags compile{tool};
   cl::opt<std::string> output{
-      "o", cl::Required, cl::value_desc("NAME.o|NAME.so"),
+      "o", cl::value_desc("NAME.o|NAME.so"),
       cl::desc("The object or shared library; NAME.h is written beside it"),
       cl::cat(tool.category)};
   cl::opt<std::string> name{
@@ -43,6 +44,11 @@ struct Flags {
                  clEnumValN(Artifact::SharedLibrary, "shared", ".so"),
                  clEnumValN(Artifact::Assembly, "asm", ".s"),
                  clEnumValN(Artifact::LLVMIR, "llvm", ".ll, optimized")),
+      cl::cat(tool.category)};
+  cl::opt<bool> summary{
+      "summary",
+      cl::desc(
+          "Print how each layer is computed, and why; -o is then optional"),
       cl::cat(tool.category)};
   cl::opt<std::string> stopAfter{
       "stop-after-stage", cl::value_desc("STAGE"),
@@ -104,7 +110,10 @@ static LogicalResult writeStage(Tool &tool, const Flags &flags, ModuleOp module,
 
 static LogicalResult compile(Tool &tool, const Flags &flags) {
   std::optional<Artifact> artifact = chooseArtifact(flags);
-  if (!artifact && flags.stopAfter.empty())
+  if (flags.output.empty() && !flags.summary)
+    return emitError(tool.getLocation())
+           << "give -o NAME.o, -o NAME.so or --summary";
+  if (!flags.output.empty() && !artifact && flags.stopAfter.empty())
     return emitError(tool.getLocation())
            << "-o must end in .o, .so, .s or .ll, unless --emit says what to "
               "write";
@@ -122,6 +131,15 @@ static LogicalResult compile(Tool &tool, const Flags &flags) {
   options.name = flags.name.getNumOccurrences() > 0
                      ? flags.name.getValue()
                      : makeModelName(llvm::sys::path::stem(flags.output));
+  if (flags.summary) {
+    FailureOr<ModelSummary> summary = summarizeModel(*module, options);
+    if (failed(summary) ||
+        failed(
+            report(tool.getLocation(), writeFiles({{"-", summary->format()}}))))
+      return failure();
+  }
+  if (flags.output.empty())
+    return success();
   if (!artifact || !flags.stopAfter.empty())
     return writeStage(tool, flags, *module, options);
   FailureOr<CompiledModel> model = compileModel(*module, options, *artifact);

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Inputs.h"
+#include "Layers.h"
 #include "QNN/Driver/Diagnostics.h"
 #include "QNN/Driver/Executable.h"
 #include "QNN/Driver/Load.h"
@@ -43,6 +44,16 @@ struct Flags {
       "dump-layers", cl::value_desc("DIR"),
       cl::desc("Write the outputs of every source op, and index.tsv"),
       cl::cat(tool.category)};
+  cl::opt<Engine> compareEngine{
+      "compare-engine", cl::desc("Compare every layer with another engine's"),
+      cl::values(clEnumValN(Engine::Tuned, "tuned", ""),
+                 clEnumValN(Engine::Linalg, "linalg", ""),
+                 clEnumValN(Engine::Reference, "reference", "")),
+      cl::cat(tool.category)};
+  cl::opt<std::string> compareTarget{
+      "compare-target", cl::value_desc("T"),
+      cl::desc("Compare every layer with another target's"),
+      cl::cat(tool.category)};
   cl::opt<unsigned> threads{"threads", cl::init(1), cl::value_desc("N"),
                             cl::desc("Threads to use (default: 1)"),
                             cl::cat(tool.category)};
@@ -63,34 +74,6 @@ struct Flags {
       cl::desc("How many inferences to time (default: a second's worth)"),
       cl::cat(tool.category)};
 };
-
-/// An executable with the buffers of its calls.
-struct Invocation {
-  Invocation(std::unique_ptr<Executable> model, ArrayRef<HostTensor> inputs)
-      : executable(std::move(model)) {
-    for (const HostTensor &input : inputs)
-      inputData.push_back(input.bytes.data());
-    for (const TensorInfo &info : executable->getSignature().outputs)
-      outputs.push_back(HostTensor::zeros(info));
-    for (HostTensor &output : outputs)
-      outputData.push_back(output.bytes.data());
-  }
-
-  LogicalResult run(unsigned steps = 1) const {
-    for (unsigned step = 0; step < steps; ++step)
-      if (failed(executable->run(inputData, outputData)))
-        return failure();
-    return success();
-  }
-
-  std::unique_ptr<Executable> executable;
-  std::vector<HostTensor> outputs;
-  SmallVector<const void *> inputData;
-  SmallVector<void *> outputData;
-};
-
-/// The names and contents of the files for one folder.
-using Folder = std::vector<std::pair<std::string, std::string>>;
 } // namespace
 
 static LogicalResult writeFolder(Tool &tool, StringRef path,
@@ -111,43 +94,42 @@ static CompileOptions getCompileOptions(const Flags &flags) {
   return options;
 }
 
-/// This is a run of its own, because ops whose results are kept do not fuse.
-static LogicalResult dumpLayers(Tool &tool, const Flags &flags,
-                                llvm::MemoryBufferRef file,
-                                ImportOptions options,
-                                ArrayRef<HostTensor> inputs) {
-  options.exposeLayers = true;
-  OwningOpRef<ModuleOp> module = loadModel(file, tool.getContext(), options);
+static bool isComparing(const Flags &flags) {
+  return flags.compareEngine.getNumOccurrences() > 0 ||
+         !flags.compareTarget.empty();
+}
+
+/// These are runs of their own, because ops whose results are kept do not fuse.
+static LogicalResult inspectLayers(Tool &tool, const Flags &flags,
+                                   llvm::MemoryBufferRef file,
+                                   ImportOptions importOptions,
+                                   ArrayRef<HostTensor> inputs,
+                                   raw_ostream &os) {
+  importOptions.exposeLayers = true;
+  OwningOpRef<ModuleOp> module =
+      loadModel(file, tool.getContext(), importOptions);
   if (!module)
     return failure();
-  func::FuncOp model = getModelFunction(*module);
-  SmallVector<IntegerAttr> sourceOps;
-  for (unsigned i = 0; i < model.getNumResults(); ++i)
-    sourceOps.push_back(model.getResultAttrOfType<IntegerAttr>(i, kLayerAttr));
-  auto executable =
-      createExecutable(std::move(module), getCompileOptions(flags));
-  if (!executable)
+  CompileOptions options = getCompileOptions(flags);
+  auto ours = runLayers(*module, options, inputs, flags.steps);
+  if (failed(ours) ||
+      (!flags.dumpLayers.empty() &&
+       failed(writeFolder(tool, flags.dumpLayers, dumpLayers(*ours)))))
     return failure();
-  Invocation invocation(std::move(executable), inputs);
-  if (failed(invocation.run(flags.steps)))
-    return failure();
+  if (!isComparing(flags))
+    return success();
 
-  Folder folder;
-  std::string index = "file\ttype\ttensor\n";
-  DenseMap<int64_t, unsigned> numOutputs;
-  for (auto [op, output] : llvm::zip(sourceOps, invocation.outputs)) {
-    if (!op)
-      continue;
-    std::string name = llvm::formatv("layer{0}_{1}.npy", op.getInt(),
-                                     numOutputs[op.getInt()]++);
-    const TensorInfo &info = output.info;
-    index += llvm::formatv("{0}\t{1}\t{2}\n", name,
-                           formatTensorType(info.elementType, info.shape),
-                           makePrintable(info.name));
-    folder.emplace_back(name, writeNpy(output));
-  }
-  folder.emplace_back("index.tsv", index);
-  return writeFolder(tool, flags.dumpLayers, folder);
+  if (flags.compareEngine.getNumOccurrences() > 0)
+    options.engine = flags.compareEngine;
+  if (!flags.compareTarget.empty())
+    options.target = flags.compareTarget;
+  auto theirs = runLayers(*module, options, inputs, flags.steps);
+  if (failed(theirs))
+    return failure();
+  if (std::optional<std::string> where = findFirstDifference(*ours, *theirs))
+    return module->emitError() << "the first layer that differs is " << *where;
+  os << "all " << ours->size() << " layers agree\n";
+  return success();
 }
 
 static LogicalResult runAndReport(Tool &tool, const Flags &flags,
@@ -225,13 +207,13 @@ static LogicalResult run(Tool &tool, const Flags &flags) {
   if (failed(inputs))
     return failure();
 
-  if (!flags.dumpLayers.empty() &&
-      failed(dumpLayers(tool, flags, **file, *options, *inputs)))
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  if ((!flags.dumpLayers.empty() || isComparing(flags)) &&
+      failed(inspectLayers(tool, flags, **file, *options, *inputs, os)))
     return failure();
   auto executable =
       createExecutable(std::move(module), getCompileOptions(flags));
-  std::string text;
-  llvm::raw_string_ostream os(text);
   if (!executable ||
       failed(runAndReport(tool, flags, {std::move(executable), *inputs}, os)))
     return failure();

@@ -21,7 +21,8 @@ enum class Artifact : uint8_t { Object, SharedLibrary, Assembly, LLVMIR };
 struct CompileOptions : PipelineOptions {
   /// Called on each stage's pass manager, to add instrumentation.
   std::function<void(PassManager &)> configurePasses;
-  /// Called when a stage is done. The last is "codegen".
+  /// Called around each stage. The last is "codegen".
+  std::function<void(StringRef stage)> beforeStage;
   std::function<void(StringRef stage, ModuleOp)> afterStage;
 };
 

@@ -34,6 +34,9 @@ loadModel(llvm::MemoryBufferRef file, MLIRContext *context,
 /// The `@main` of a module that `loadModel` gave.
 func::FuncOp getModelFunction(ModuleOp module);
 
+/// The form in a caller's memory of an element of `type`, if it has one.
+std::optional<ElementType> convertElementType(Type type);
+
 /// The inputs and outputs, without state, of a model that is not yet lowered.
 FailureOr<Signature> getSignature(ModuleOp module);
 

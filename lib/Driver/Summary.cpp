@@ -1,0 +1,268 @@
+//===- Summary.cpp - How each source op is computed -----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "QNN/Driver/Summary.h"
+
+#include "QNN/Conversion/ModelToLLVM/Passes.h"
+#include "QNN/Dialect/QNN/IR/QNN.h"
+#include "QNN/Dialect/QNN/IR/TensorData.h"
+#include "QNN/Dialect/QNN/IR/TensorUtils.h"
+#include "QNN/Driver/Load.h"
+#include "QNN/Target/Offload/Partitioner.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "mlir/Pass/PassInstrumentation.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+#include <set>
+
+using namespace mlir;
+using namespace mlir::qnn;
+
+/// All ops that come from one source op have its location.
+static Attribute getSource(Location loc) {
+  auto named = loc->findInstanceOf<NameLoc>();
+  return named ? named : static_cast<LocationAttr>(loc);
+}
+
+static bool isFloat(Type type) {
+  return isa<FloatType>(getElementTypeOrSelf(type));
+}
+
+/// Visits the ops that compute or rearrange a tensor.
+static void walkTensorOps(Operation *root,
+                          function_ref<void(Operation *)> visit) {
+  root->walk([&](Operation *op) {
+    if (op->getNumResults() != 0 && op->getNumOperands() != 0 &&
+        isa<RankedTensorType>(op->getResultTypes().front()) &&
+        !isa<tensor::EmptyOp, linalg::FillOp, bufferization::ToTensorOp,
+             RegionBranchOpInterface>(op))
+      visit(op);
+  });
+}
+
+static bool isView(Operation *op) {
+  return isReshape(op) || isa<tensor::BitcastOp>(op);
+}
+
+static int64_t countElements(Value tensor, unsigned fromDimension = 0) {
+  int64_t count = 1;
+  for (int64_t size :
+       getTensorType(tensor).getShape().drop_front(fromDimension))
+    count *= std::max<int64_t>(size, 0);
+  return count;
+}
+
+static int64_t countMacs(Operation *op) {
+  Value result = op->getResult(0);
+  return TypeSwitch<Operation *, int64_t>(op)
+      .Case([&](Conv2DOp conv) {
+        return countElements(result) * countElements(conv.getWeights(), 1);
+      })
+      .Case([&](Conv2DTransposeOp conv) {
+        int64_t channels = getTensorType(conv.getInput()).getShape().back();
+        return countElements(conv.getInput()) / std::max<int64_t>(channels, 1) *
+               countElements(conv.getWeights());
+      })
+      .Case<DenseOp, BatchMatMulOp>([&](auto product) {
+        return countElements(result) *
+               getTensorType(product.getInput()).getShape().back();
+      })
+      .Default(0);
+}
+
+namespace {
+struct Quantization {
+  std::optional<float> scale;
+  int32_t zeroPoint = 0;
+};
+
+struct Row {
+  LayerSummary layer;
+  bool isFloat = false;
+  bool isView = true;
+  bool isOffloaded = false;
+  bool isTable = false;
+  bool reachesLowering = false;
+  bool isPortable = false;
+};
+
+/// Follows each source op through the stages.
+class Observer {
+public:
+  void addRows(ModuleOp module) {
+    func::FuncOp model = getModelFunction(module);
+    Signature signature = getSignature(module).value_or(Signature());
+    for (auto [argument, info] :
+         llvm::zip(model.getArguments(), signature.inputs))
+      quantization[argument] = {info.scale, info.zeroPoint};
+    walkTensorOps(model, [&](Operation *op) { addOp(op); });
+  }
+
+  void markOffloaded(ModuleOp module) {
+    for (auto function : module.getOps<func::FuncOp>())
+      if (function->hasAttr(kOffloadTargetAttr))
+        update(function, [](Row &row, Operation *) { row.isOffloaded = true; });
+  }
+
+  void markLowered(Operation *module, bool isPortable) {
+    update(module, [&](Row &row, Operation *op) {
+      row.reachesLowering = true;
+      row.isTable |= isa<LookupOp>(op);
+      row.isPortable |= isPortable && !isView(op);
+    });
+  }
+
+  void addReason(const Diagnostic &remark) {
+    reasons[getSource(remark.getLocation())].insert(remark.str());
+  }
+
+  std::vector<LayerSummary> finish(Engine engine) {
+    std::vector<LayerSummary> layers;
+    for (auto &[source, row] : rows) {
+      LayerSummary &layer = layers.emplace_back(std::move(row.layer));
+      layer.runsAs = describe(row);
+      llvm::append_range(layer.reasons, reasons[source]);
+      if (engine == Engine::Tuned && layer.reasons.empty() &&
+          StringRef(layer.runsAs).starts_with("portable"))
+        layer.reasons.emplace_back(
+            "part or all of this op has no tuned kernel");
+    }
+    return layers;
+  }
+
+private:
+  static std::string describe(const Row &row) {
+    if (row.isOffloaded)
+      return "npu";
+    if (row.isView)
+      return "view";
+    if (!row.reachesLowering)
+      return "merged";
+    return std::string(row.isPortable ? "portable " : "tuned ") +
+           (row.isTable   ? "table"
+            : row.isFloat ? "float"
+                          : "integer");
+  }
+
+  void update(Operation *root, function_ref<void(Row &, Operation *)> change) {
+    walkTensorOps(root, [&](Operation *op) {
+      if (auto *entry = rows.find(getSource(op->getLoc())); entry != rows.end())
+        change(entry->second, op);
+    });
+  }
+
+  /// An op without parameters that keeps the element type keeps its input's.
+  Quantization getQuantization(Operation *op) const {
+    auto read = [](Value scale, Value zeroPoint) -> Quantization {
+      std::optional<int64_t> point = matchUniformInt(zeroPoint);
+      if (!point)
+        return {};
+      return {matchUniformFloat(scale), static_cast<int32_t>(*point)};
+    };
+    return TypeSwitch<Operation *, Quantization>(op)
+        .Case([&](QuantizeOp typed) {
+          return read(typed.getScale(), typed.getZeroPoint());
+        })
+        .Case<ActivationOp, AddOp, AvgPoolOp, ConcatenateOp, MeanOp, MulOp,
+              PReluOp, RequantizeOp, SoftmaxOp, SubOp>([&](auto typed) {
+          return read(typed.getOutputScale(), typed.getOutputZeroPoint());
+        })
+        .Default([&](Operation *) {
+          bool keepsMeaning = !isa<LookupOp, linalg::GenericOp>(op) &&
+                              getElementTypeOrSelf(op->getOperand(0)) ==
+                                  getElementTypeOrSelf(op->getResult(0));
+          return keepsMeaning ? quantization.lookup(op->getOperand(0))
+                              : Quantization();
+        });
+  }
+
+  void addOp(Operation *op) {
+    Attribute source = getSource(op->getLoc());
+    Row &row = rows[source];
+    LayerSummary &layer = row.layer;
+    for (Value operand : op->getOperands()) {
+      Operation *producer = operand.getDefiningOp();
+      if (isa<RankedTensorType>(operand.getType()) &&
+          (!producer || (producer->getNumOperands() != 0 &&
+                         getSource(producer->getLoc()) != source)))
+        layer.inputShapes.emplace_back(getTensorType(operand).getShape());
+    }
+    StringRef name = op->getName().stripDialect();
+    if (!llvm::is_contained(llvm::split(layer.ops, '+'), name))
+      layer.ops += (layer.ops.empty() ? "" : "+") + name.str();
+    layer.macs += countMacs(op);
+
+    Value result = op->getResult(0);
+    Quantization parameters = getQuantization(op);
+    quantization[result] = parameters;
+    layer.output = {getSourceName(op->getLoc()).str(),
+                    convertElementType(getElementTypeOrSelf(result))
+                        .value_or(ElementType()),
+                    llvm::to_vector(getTensorType(result).getShape()),
+                    parameters.scale, parameters.zeroPoint};
+    row.isView &= isView(op);
+    row.isFloat |=
+        isFloat(result.getType()) || isFloat(op->getOperand(0).getType());
+  }
+
+  llvm::MapVector<Attribute, Row> rows;
+  DenseMap<Value, Quantization> quantization;
+  DenseMap<Attribute, std::set<std::string>> reasons;
+};
+
+struct LoweringWatch : PassInstrumentation {
+  explicit LoweringWatch(Observer &observer) : observer(observer) {}
+
+  void runBeforePass(Pass *pass, Operation *module) override {
+    bool isPortable = pass->getArgument() == "convert-qnn-to-linalg";
+    if (isPortable || pass->getArgument() == "convert-qnn-to-vector")
+      observer.markLowered(module, isPortable);
+  }
+
+  Observer &observer;
+};
+} // namespace
+
+FailureOr<ModelSummary> qnn::summarizeModel(ModuleOp module,
+                                            CompileOptions options) {
+  if (options.engine == Engine::Reference)
+    return module.emitError("a summary needs a compiled engine");
+  if (failed(getSignature(module)))
+    return failure();
+  Observer observer;
+  options.remarks = true;
+  options.configurePasses = [&](PassManager &pm) {
+    pm.addInstrumentation(std::make_unique<LoweringWatch>(observer));
+  };
+  options.afterStage = [&, next = options.afterStage](StringRef stage,
+                                                      ModuleOp lowered) {
+    if (stage == "graph")
+      observer.addRows(lowered);
+    else if (stage == "offload")
+      observer.markOffloaded(lowered);
+    if (next)
+      next(stage, lowered);
+  };
+  ScopedDiagnosticHandler handler(module.getContext(), [&](Diagnostic &remark) {
+    if (remark.getSeverity() != DiagnosticSeverity::Remark)
+      return failure();
+    observer.addReason(remark);
+    return success();
+  });
+
+  OwningOpRef<ModuleOp> copy = module.clone();
+  if (failed(runStages(*copy, options)))
+    return failure();
+  auto getBytes = [&](StringRef name) -> int64_t {
+    auto bytes = copy.get()->getAttrOfType<IntegerAttr>(name);
+    return bytes ? bytes.getInt() : 0;
+  };
+  return ModelSummary{observer.finish(options.engine),
+                      getBytes(kArenaBytesAttr), getBytes(kConstantBytesAttr)};
+}

@@ -1,0 +1,233 @@
+//===- Core.cpp - The driver library, for Python --------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+// The package around this module checks arguments and serializes calls.
+
+#include "QNN/Driver/Diagnostics.h"
+#include "QNN/Driver/Executable.h"
+#include "QNN/Driver/Load.h"
+#include "QNN/Driver/Summary.h"
+#include "QNN/Support/Files.h"
+#include "QNN/Target/LLVM/Header.h"
+#include "QNN/Target/LLVM/JIT.h"
+#include "llvm/Support/Path.h"
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <stdexcept>
+
+using namespace mlir;
+using namespace mlir::qnn;
+namespace nb = nanobind;
+
+namespace {
+struct Error : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+using Shape = std::vector<int64_t>;
+using Input = nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>;
+using Output = nb::ndarray<nb::c_contig, nb::device::cpu>;
+
+/// One model with its own context. Exceptions start only here, never below
+/// LLVM's frames, which cannot unwind.
+class Session {
+public:
+  Session(const nb::bytes &model, const std::string &path,
+          const ImportOptions &import, CompileOptions compile)
+      : context(createContext()), options(std::move(compile)) {
+    context->getDiagEngine().registerHandler([this](Diagnostic &diagnostic) {
+      messages.push_back(formatDiagnostic(diagnostic));
+      if (diagnostic.getSeverity() == DiagnosticSeverity::Warning)
+        warnings.push_back(messages.back());
+    });
+    llvm::MemoryBufferRef file({model.c_str(), model.size()}, path);
+    nb::gil_scoped_release release;
+    check(report(getLocation(), checkOptions(options)));
+    module = loadModel(file, context.get(), import);
+    check(success(static_cast<bool>(module)));
+    signature = take(getSignature(*module));
+  }
+
+  bool isNative() const {
+    return options.engine == Engine::Reference ||
+           !errorToBool(checkHostCanRun(cantFail(getCodeTarget(options))));
+  }
+
+  void prepare() {
+    if (!executable)
+      executable = createExecutable(module->clone(), options);
+    check(success(executable != nullptr));
+  }
+
+  void run(const std::vector<Input> &inputs,
+           const std::vector<Output> &outputs) {
+    auto inputData = getData<const void *>(inputs, signature.inputs);
+    auto outputData = getData<void *>(outputs, signature.outputs);
+    nb::gil_scoped_release release;
+    prepare();
+    check(executable->run(inputData, outputData));
+  }
+
+  void reset() {
+    if (executable)
+      executable->reset();
+  }
+
+  void save(const std::string &path, const std::string &headerPath,
+            const std::optional<std::string> &name, bool isShared,
+            unsigned maxThreads) {
+    CompileOptions saved = options;
+    saved.name = name.value_or(makeModelName(llvm::sys::path::stem(path)));
+    saved.maxThreads = maxThreads;
+    OwningOpRef<ModuleOp> copy = module->clone();
+    CompiledModel model = take(compileModel(
+        *copy, saved, isShared ? Artifact::SharedLibrary : Artifact::Object));
+    std::string header = generateHeader(model.info);
+    check(report(getLocation(), writeFiles({{path, model.code, isShared},
+                                            {headerPath, header}})));
+  }
+
+  ModelSummary summarize() { return take(summarizeModel(*module, options)); }
+
+  /// For each output, the index of the source op that it exposes, if any.
+  std::vector<std::optional<int64_t>> getSourceOps() {
+    func::FuncOp model = getModelFunction(*module);
+    std::vector<std::optional<int64_t>> ops(signature.outputs.size());
+    for (auto [index, op] : llvm::enumerate(ops))
+      if (auto layer =
+              model.getResultAttrOfType<IntegerAttr>(index, kLayerAttr))
+        op = layer.getInt();
+    return ops;
+  }
+
+  std::vector<std::string> takeWarnings() {
+    return std::exchange(warnings, {});
+  }
+
+  Signature signature;
+
+private:
+  Location getLocation() { return UnknownLoc::get(context.get()); }
+
+  void check(LogicalResult result) {
+    std::string text = llvm::join(std::exchange(messages, {}), "");
+    if (failed(result))
+      throw Error(StringRef(text).rtrim().str());
+  }
+
+  template <typename T>
+  T take(FailureOr<T> result) {
+    check(result);
+    return std::move(*result);
+  }
+
+  template <typename Pointer, typename Array>
+  static SmallVector<Pointer> getData(const std::vector<Array> &arrays,
+                                      ArrayRef<TensorInfo> tensors) {
+    if (!llvm::equal(arrays, tensors, [](const Array &a, const TensorInfo &t) {
+          return a.nbytes() == t.getNumBytes();
+        }))
+      throw nb::value_error("the buffers do not have the model's sizes");
+    return llvm::map_to_vector(
+        arrays, [](const Array &array) -> Pointer { return array.data(); });
+  }
+
+  std::vector<std::string> messages;
+  std::vector<std::string> warnings;
+  std::unique_ptr<MLIRContext> context;
+  CompileOptions options;
+  OwningOpRef<ModuleOp> module;
+  std::unique_ptr<Executable> executable;
+};
+} // namespace
+
+static Shape toShape(ArrayRef<int64_t> shape) { return shape.vec(); }
+
+static void bindOptions(nb::module_ &m) {
+  nb::enum_<Engine>(m, "Engine")
+      .value("tuned", Engine::Tuned)
+      .value("linalg", Engine::Linalg)
+      .value("reference", Engine::Reference);
+  nb::class_<ImportOptions>(m, "ImportOptions")
+      .def(nb::init<>())
+      .def(
+          "add_shape",
+          [](ImportOptions &self, const std::string &name, const Shape &shape) {
+            self.inputShapes.push_back({name, llvm::to_vector(shape)});
+          })
+      .def_rw("expose_layers", &ImportOptions::exposeLayers)
+      .def_rw("litert_rounding", &ImportOptions::useLiteRTRounding);
+  nb::class_<CompileOptions>(m, "CompileOptions")
+      .def(nb::init<>())
+      .def_rw("engine", &CompileOptions::engine)
+      .def_rw("target", &CompileOptions::target)
+      .def_rw("threads", &CompileOptions::maxThreads)
+      .def_rw("literal_qdq", &CompileOptions::literalQDQ)
+      .def_rw("round_bias", &CompileOptions::roundBias)
+      .def_rw("strict_integer", &CompileOptions::strictInteger)
+      .def_rw("tables", &CompileOptions::formTables)
+      .def_rw("ethos_n", &CompileOptions::ethosN,
+              nb::for_setter(nb::arg().none()));
+}
+
+static void bindDescriptions(nb::module_ &m) {
+  nb::class_<TensorInfo>(m, "TensorInfo")
+      .def_prop_ro("name", // A file's names need not be UTF-8.
+                   [](const TensorInfo &self) {
+                     return nb::bytes(self.name.data(), self.name.size());
+                   })
+      .def_prop_ro(
+          "dtype",
+          [](const TensorInfo &self) { return self.elementType.getName(); })
+      .def_prop_ro("shape",
+                   [](const TensorInfo &self) { return toShape(self.shape); })
+      .def_ro("scale", &TensorInfo::scale)
+      .def_ro("zero_point", &TensorInfo::zeroPoint);
+  nb::class_<LayerSummary>(m, "LayerSummary")
+      .def_ro("output", &LayerSummary::output)
+      .def_prop_ro("input_shapes",
+                   [](const LayerSummary &self) {
+                     auto shapes = llvm::map_range(self.inputShapes, toShape);
+                     return std::vector<Shape>(shapes.begin(), shapes.end());
+                   })
+      .def_ro("ops", &LayerSummary::ops)
+      .def_ro("macs", &LayerSummary::macs)
+      .def_ro("runs_as", &LayerSummary::runsAs)
+      .def_ro("reasons", &LayerSummary::reasons);
+  nb::class_<ModelSummary>(m, "ModelSummary")
+      .def("format", &ModelSummary::format)
+      .def_ro("layers", &ModelSummary::layers)
+      .def_ro("arena_bytes", &ModelSummary::arenaBytes)
+      .def_ro("weight_bytes", &ModelSummary::constantBytes);
+}
+
+NB_MODULE(_core, m) { // NOLINT
+  m.attr("version") = QNN_VERSION;
+  nb::exception<Error> error(m, "CompileError", PyExc_RuntimeError);
+  bindOptions(m);
+  bindDescriptions(m);
+  auto withoutGil = nb::call_guard<nb::gil_scoped_release>();
+  nb::class_<Session>(m, "Session")
+      .def(nb::init<const nb::bytes &, const std::string &,
+                    const ImportOptions &, CompileOptions>())
+      .def("inputs", [](Session &self) { return self.signature.inputs; })
+      .def("outputs", [](Session &self) { return self.signature.outputs; })
+      .def("source_ops", &Session::getSourceOps)
+      .def("is_native", &Session::isNative)
+      .def("prepare", &Session::prepare, withoutGil)
+      .def("run", &Session::run, nb::arg().noconvert(), nb::arg().noconvert())
+      .def("reset", &Session::reset)
+      .def("save", &Session::save, nb::arg(), nb::arg(), nb::arg().none(),
+           nb::arg(), nb::arg(), withoutGil)
+      .def("summarize", &Session::summarize, withoutGil)
+      .def("take_warnings", &Session::takeWarnings);
+}

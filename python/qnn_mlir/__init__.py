@@ -1,0 +1,23 @@
+"""Compiles pre-quantized TFLite and ONNX models to exact, fast native code."""
+
+from ._compare import Comparison, Difference, compare
+from ._core import CompileError
+from ._core import version as __version__
+from ._describe import Layer, Summary, Tensor
+from ._model import CompileWarning, LayerOutput, Model, Options, compile
+
+__all__ = [
+    "Comparison",
+    "CompileError",
+    "CompileWarning",
+    "Difference",
+    "Layer",
+    "LayerOutput",
+    "Model",
+    "Options",
+    "Summary",
+    "Tensor",
+    "__version__",
+    "compare",
+    "compile",
+]

@@ -1,0 +1,67 @@
+import enum
+from collections.abc import Sequence
+from typing import Any
+
+from numpy.typing import NDArray
+
+version: str
+
+class CompileError(RuntimeError): ...
+
+class Engine(enum.Enum):
+    tuned = 0
+    linalg = 1
+    reference = 2
+
+class ImportOptions:
+    expose_layers: bool
+    litert_rounding: bool
+    def add_shape(self, name: str, shape: Sequence[int], /) -> None: ...
+
+class CompileOptions:
+    engine: Engine
+    target: str
+    threads: int
+    literal_qdq: bool
+    round_bias: bool
+    strict_integer: bool
+    tables: bool
+    ethos_n: str | None
+
+class TensorInfo:
+    name: bytes
+    dtype: str
+    shape: list[int]
+    scale: float | None
+    zero_point: int
+
+class LayerSummary:
+    output: TensorInfo
+    input_shapes: list[list[int]]
+    ops: str
+    macs: int
+    runs_as: str
+    reasons: list[str]
+
+class ModelSummary:
+    layers: list[LayerSummary]
+    arena_bytes: int
+    weight_bytes: int
+    def format(self) -> str: ...
+
+class Session:
+    def __init__(
+        self, model: bytes, path: str, importing: ImportOptions, compiling: CompileOptions, /
+    ) -> None: ...
+    def inputs(self) -> list[TensorInfo]: ...
+    def outputs(self) -> list[TensorInfo]: ...
+    def source_ops(self) -> list[int | None]: ...
+    def is_native(self) -> bool: ...
+    def prepare(self) -> None: ...
+    def run(self, inputs: list[NDArray[Any]], outputs: list[NDArray[Any]], /) -> None: ...
+    def reset(self) -> None: ...
+    def save(
+        self, path: str, header: str, name: str | None, is_shared: bool, max_threads: int, /
+    ) -> None: ...
+    def summarize(self) -> ModelSummary: ...
+    def take_warnings(self) -> list[str]: ...

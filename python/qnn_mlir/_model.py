@@ -1,0 +1,197 @@
+"""Compiling a model, and calling it."""
+
+import os
+import threading
+import warnings
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, TypedDict, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _core
+from ._describe import Summary, Tensor, describe_model, describe_tensor
+
+Source = str | os.PathLike[str] | bytes | bytearray | memoryview
+Shapes = Mapping[str, Sequence[int]] | Sequence[Sequence[int]]
+MAX_FILE_BYTES = 2**31
+
+
+class CompileWarning(UserWarning):
+    """One of the compiler's warnings."""
+
+
+class Options(TypedDict, total=False):
+    """The options of `compile`, which mean what the tools' options do."""
+
+    target: str
+    engine: Literal["tuned", "linalg", "reference"]
+    threads: int
+    input_shapes: Shapes
+    literal_qdq: bool
+    litert_rounding: bool
+    round_bias: bool
+    strict_integer: bool
+    tables: bool
+    ethos_n: str | None
+
+
+class LayerOutput(NamedTuple):
+    """One result of the source model's op number `op`."""
+
+    op: int
+    name: str
+    values: NDArray[Any]
+
+
+def read_source(source: Source) -> tuple[bytes, str]:
+    """The contents, and the path that diagnostics and external data go by."""
+    if isinstance(source, bytes | bytearray | memoryview):
+        return bytes(source), "<bytes>"
+    with Path(source).open("rb") as file:
+        if os.fstat(file.fileno()).st_size > MAX_FILE_BYTES:
+            raise _core.CompileError(f"{source}: the file is larger than the limit of 2 GiB")
+        return file.read(), os.path.abspath(source)
+
+
+def open_session(data: bytes, path: str, options: Options, expose_layers: bool) -> _core.Session:
+    importing, compiling = _core.ImportOptions(), _core.CompileOptions()
+    importing.expose_layers = expose_layers
+    importing.litert_rounding = options.get("litert_rounding", False)
+    shapes = options.get("input_shapes", ())
+    for name, shape in shapes.items() if isinstance(shapes, Mapping) else (("", s) for s in shapes):
+        importing.add_shape(name, [int(size) for size in shape])
+
+    engine = options.get("engine", "tuned")
+    if engine not in _core.Engine.__members__:
+        raise ValueError(f"engine must be tuned, linalg or reference, not {engine!r}")
+    if options.get("threads", 1) < 1:
+        raise ValueError("threads must be at least 1")
+    compiling.engine = _core.Engine[engine]
+    compiling.target = options.get("target", "host")
+    compiling.threads = options.get("threads", 1)
+    compiling.literal_qdq = options.get("literal_qdq", False)
+    compiling.round_bias = options.get("round_bias", False)
+    compiling.strict_integer = options.get("strict_integer", False)
+    compiling.tables = options.get("tables", True)
+    compiling.ethos_n = options.get("ethos_n")
+    return _core.Session(data, path, importing, compiling)
+
+
+def fit(value: ArrayLike, tensor: Tensor) -> NDArray[Any]:
+    """The same memory, if that is dense and aligned and has the tensor's type."""
+    array = np.asarray(value)
+    dtype = array.dtype.newbyteorder("=")
+    type_fits = dtype == tensor.dtype or (dtype, tensor.dtype) == (np.float64, np.float32)
+    shape_fits = tensor.shape in (array.shape, (1, *array.shape))
+    if not (type_fits and shape_fits):
+        hint = "; its quantize() converts floats" if tensor.scale and dtype.kind == "f" else ""
+        raise (ValueError if type_fits else TypeError)(
+            f"input {tensor.name!r} expects {tensor.dtype}{list(tensor.shape)}, "
+            f"but was given {dtype}{list(array.shape)}{hint}"
+        )
+    return np.require(array, tensor.dtype, "CA").reshape(tensor.shape)
+
+
+def bind(
+    tensors: Sequence[Tensor], ordered: Sequence[ArrayLike], named: Mapping[str, ArrayLike]
+) -> list[NDArray[Any]]:
+    rest = [tensor.name for tensor in tensors[len(ordered) :]]
+    if len(ordered) > len(tensors) or sorted(named) != sorted(rest):
+        raise TypeError(
+            f"the model takes the inputs {[tensor.name for tensor in tensors]}, "
+            f"but was given {len(ordered)} by position and {list(named)} by name"
+        )
+    values = [*ordered, *(named[name] for name in rest)]
+    return [fit(value, tensor) for value, tensor in zip(values, tensors, strict=True)]
+
+
+def run_session(
+    session: _core.Session, inputs: list[NDArray[Any]], outputs: Sequence[Tensor]
+) -> tuple[NDArray[Any], ...]:
+    arrays = [np.empty(tensor.shape, tensor.dtype) for tensor in outputs]
+    session.run(inputs, arrays)
+    return tuple(arrays)
+
+
+class Model:
+    """A compiled model, with its own arena and state. Calls from several threads take turns."""
+
+    def __init__(self, source: Source, **options: Unpack[Options]) -> None:
+        if unknown := options.keys() - Options.__annotations__.keys():
+            raise TypeError(f"unknown options {sorted(unknown)}")
+        self._data, self._path = read_source(source)
+        self._options = options
+        self._lock = threading.Lock()
+        self._session = open_session(self._data, self._path, options, expose_layers=False)
+        self._layer_session: _core.Session | None = None
+        self.inputs = tuple(map(describe_tensor, self._session.inputs()))
+        self.outputs = tuple(map(describe_tensor, self._session.outputs()))
+        # Code for another processor may only be meant for saving.
+        if self._session.is_native():
+            self._session.prepare()
+        self._pass_on_warnings()
+
+    def __call__(self, /, *inputs: ArrayLike, **named: ArrayLike) -> tuple[NDArray[Any], ...]:
+        """Runs one inference without the GIL, and returns new arrays in the model's order."""
+        arrays = bind(self.inputs, inputs, named)
+        with self._lock:
+            return run_session(self._session, arrays, self.outputs)
+
+    def reset(self) -> None:
+        """Gives a recurrent model its initial state again."""
+        with self._lock:
+            self._session.reset()
+
+    def save(
+        self, path: str | os.PathLike[str], *, name: str | None = None, max_threads: int = 4
+    ) -> Path:
+        """Writes NAME.o or NAME.so, and NAME.h beside it. Returns the header's path."""
+        path = Path(path)
+        if path.suffix not in (".o", ".so"):
+            raise ValueError(f"the path must end in .o or .so: {path}")
+        header = path.with_suffix(".h")
+        with self._lock:
+            self._session.save(str(path), str(header), name, path.suffix == ".so", max_threads)
+            self._pass_on_warnings()
+        return header
+
+    def summary(self) -> Summary:
+        """How each layer is computed, and why."""
+        with self._lock:
+            return describe_model(self._session.summarize())
+
+    def run_layers(self, /, *inputs: ArrayLike, **named: ArrayLike) -> list[LayerOutput]:
+        """The results of every source op in one inference from the initial state."""
+        arrays = bind(self.inputs, inputs, named)
+        with self._lock:
+            session = self._layer_session = self._layer_session or open_session(
+                self._data, self._path, self._options, expose_layers=True
+            )
+            tensors = [describe_tensor(info) for info in session.outputs()]
+            session.reset()
+            results = run_session(session, arrays, tensors)
+            return [
+                LayerOutput(op, tensor.name, values)
+                for op, tensor, values in zip(session.source_ops(), tensors, results, strict=True)
+                if op is not None
+            ]
+
+    def _pass_on_warnings(self) -> None:
+        for message in self._session.take_warnings():
+            warnings.warn(message.rstrip(), CompileWarning, stacklevel=3)
+
+    def __repr__(self) -> str:
+        def show(tensors: Sequence[Tensor]) -> str:
+            return ", ".join(f"{t.name!r}: {t.dtype}{list(t.shape)}" for t in tensors)
+
+        return f"<qnn_mlir.Model ({show(self.inputs)}) -> ({show(self.outputs)})>"
+
+
+def compile(source: Source, **options: Unpack[Options]) -> Model:
+    """Compiles a TFLite, ONNX or MLIR model, from its path or its bytes.
+
+    Raises CompileError, whose text is the compiler's diagnostics.
+    """
+    return Model(source, **options)
