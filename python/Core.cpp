@@ -13,6 +13,7 @@
 #include "QNN/Support/Files.h"
 #include "QNN/Target/LLVM/Header.h"
 #include "QNN/Target/LLVM/JIT.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
 
 #include <nanobind/nanobind.h>

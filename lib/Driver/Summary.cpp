@@ -73,7 +73,7 @@ static int64_t countMacs(Operation *op) {
         return countElements(result) *
                getTensorType(product.getInput()).getShape().back();
       })
-      .Default(0);
+      .Default(int64_t{0});
 }
 
 namespace {

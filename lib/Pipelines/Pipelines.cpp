@@ -41,8 +41,11 @@ static llvm::Expected<std::unique_ptr<Pass>> createOutliner(StringRef options) {
 }
 
 llvm::Error qnn::checkOptions(const PipelineOptions &options) {
-  if (llvm::Error error = Target::parse(options.target).takeError())
-    return error;
+  llvm::Expected<Target> target = Target::parse(options.target);
+  if (!target)
+    return target.takeError();
+  if (options.emulateDot && !target->triple.isX86())
+    return llvm::createStringError("--emulate-dot is for x86-64 targets");
   return options.ethosN ? createOutliner(*options.ethosN).takeError()
                         : llvm::Error::success();
 }
@@ -51,12 +54,18 @@ llvm::Expected<Target> qnn::getCodeTarget(const PipelineOptions &options) {
   return Target::parse(options.emulateDot ? "host" : options.target);
 }
 
+void qnn::buildInlinePipeline(OpPassManager &pm,
+                              const PipelineOptions &options) {
+  // By default the inliner would canonicalize too.
+  pm.addPass(createInlinerPass({}, [](OpPassManager &) {}));
+}
+
 void qnn::buildGraphPipeline(OpPassManager &pm,
                              const PipelineOptions &options) {
   if (options.asWritten)
     return;
   pm.addPass(createConvertQuantToQNNPass());
-  pm.addPass(createInlinerPass());
+
   addCleanUp(pm);
   pm.addPass(createFoldQDQPass(
       {options.literalQDQ ? QDQScope::Exact : QDQScope::QDQModels,
@@ -128,6 +137,7 @@ void qnn::buildLLVMPipeline(OpPassManager &pm, const PipelineOptions &options) {
 }
 
 static constexpr Stage kStages[] = {
+    {"inline", "Inline every call", buildInlinePipeline},
     {"graph", "Fold QDQ patterns and constants, and put channels last",
      buildGraphPipeline},
     {"offload", "Outline the regions that an accelerator accepts",

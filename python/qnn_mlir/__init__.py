@@ -1,5 +1,6 @@
 """Compiles pre-quantized TFLite and ONNX models to exact, fast native code."""
 
+from . import _loader  # noqa: F401
 from ._compare import Comparison, Difference, compare
 from ._core import CompileError
 from ._core import version as __version__

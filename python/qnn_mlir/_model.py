@@ -83,7 +83,7 @@ def fit(value: ArrayLike, tensor: Tensor) -> NDArray[Any]:
     """The same memory, if that is dense and aligned and has the tensor's type."""
     array = np.asarray(value)
     dtype = array.dtype.newbyteorder("=")
-    type_fits = dtype == tensor.dtype or (dtype, tensor.dtype) == (np.float64, np.float32)
+    type_fits = dtype == tensor.dtype or (dtype == np.float64 and tensor.dtype == np.float32)
     shape_fits = tensor.shape in (array.shape, (1, *array.shape))
     if not (type_fits and shape_fits):
         hint = "; its quantize() converts floats" if tensor.scale and dtype.kind == "f" else ""
@@ -91,7 +91,7 @@ def fit(value: ArrayLike, tensor: Tensor) -> NDArray[Any]:
             f"input {tensor.name!r} expects {tensor.dtype}{list(tensor.shape)}, "
             f"but was given {dtype}{list(array.shape)}{hint}"
         )
-    return np.require(array, tensor.dtype, "CA").reshape(tensor.shape)
+    return np.require(array, tensor.dtype, ["C", "A"]).reshape(tensor.shape)
 
 
 def bind(

@@ -8,6 +8,7 @@
 #define QNN_DRIVER_DIAGNOSTICS_H
 
 #include "mlir/IR/Diagnostics.h"
+#include "llvm/Support/Error.h"
 
 namespace mlir::qnn {
 

@@ -58,6 +58,9 @@ llvm::Error checkOptions(const PipelineOptions &options);
 /// The processor that the machine code is for.
 llvm::Expected<Target> getCodeTarget(const PipelineOptions &options);
 
+/// `qnn-inline-pipeline`: inlines every call in a module.
+void buildInlinePipeline(OpPassManager &pm, const PipelineOptions &options);
+
 /// `qnn-graph-pipeline`: folds QDQ patterns and constants, and puts channels
 /// last. Ops keep their names, so a part may be offloaded after this.
 void buildGraphPipeline(OpPassManager &pm, const PipelineOptions &options);

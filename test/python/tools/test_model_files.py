@@ -2,12 +2,15 @@
 
 import gzip
 import io
+import os
+import pty
+import subprocess
 import zipfile
 
 import numpy as np
 import onnx
 import pytest
-from tool_runner import DIGITS, SAMPLE, assert_same, execute, refusal, run_files
+from tool_runner import BIN_DIR, DIGITS, SAMPLE, assert_same, execute, refusal, run_files
 
 RUN = [f"--input={SAMPLE}", "--engine=reference"]
 LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12345\n"
@@ -116,3 +119,15 @@ def test_names_cannot_drive_the_terminal(tmp_path):
       }""")
     assert r"'a\x1b[2J\xff'" in refusal("qnn-run", tmp_path / "model.mlir")
     assert r"é\x0a: int8[]" in execute("qnn-run", tmp_path / "model.mlir", "--sample-inputs").stdout
+
+
+def test_progress_shows_only_on_a_terminal(tmp_path):
+    assert execute("qnn-compile", DIGITS, "-o", tmp_path / "net.o").stderr == ""
+    screen, terminal = pty.openpty()
+    command = [BIN_DIR / "qnn-compile", DIGITS, "-o", tmp_path / "net.o"]
+    subprocess.run(command, stderr=terminal, env={**os.environ, "TERM": "xterm"}, check=True)
+    shown = os.read(screen, 4096)
+    os.close(screen)
+    os.close(terminal)
+    assert b"codegen" in shown
+    assert shown.endswith(b"\r\033[K")
