@@ -79,14 +79,19 @@ def test_c_api_with_every_component(prefix, tmp_path):
     configure(tmp_path, prefix, body)
     build(tmp_path)
     assert "qnn.conv2d" in run(
-        tmp_path / "build/api", "transform", DIGITS / "digits.tflite", "builtin.module(cse)"
+        tmp_path / "build/api",
+        "transform",
+        DIGITS / "digits.tflite",
+        "builtin.module(qnn-fold-qdq)",
     )
 
 
 def test_component_says_what_it_lacks(prefix, tmp_path):
     def fail(component):
         body = f"find_package(QNN REQUIRED COMPONENTS {component})"
-        return configure(tmp_path, prefix, body, "-DCMAKE_DISABLE_FIND_PACKAGE_Protobuf=ON", ok=False)
+        return configure(
+            tmp_path, prefix, body, "-DCMAKE_DISABLE_FIND_PACKAGE_Protobuf=ON", ok=False
+        )
 
     assert "Cannot load Driver: it needs the package Protobuf" in fail("Driver")
     assert "has no component Abacus" in fail("Abacus")
