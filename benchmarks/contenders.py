@@ -33,12 +33,8 @@ def declared_tensors(header: str, role: str) -> list[Tensor]:
     tensors = []
     for i in range(int(macros[f"NUM_{role}S"])):
         c_type = macros[f"{role}{i}_TYPE"]
-        dtype = {"float": "float32", "double": "float64"}.get(
-            c_type, c_type.removesuffix("_t")
-        )
-        shape = [
-            int(size) for size in re.findall(r"\d+", macros.get(f"{role}{i}_SHAPE", ""))
-        ]
+        dtype = {"float": "float32", "double": "float64"}.get(c_type, c_type.removesuffix("_t"))
+        shape = [int(size) for size in re.findall(r"\d+", macros.get(f"{role}{i}_SHAPE", ""))]
         tensors.append(np.zeros(shape, dtype))
     return tensors
 
@@ -50,9 +46,7 @@ def pointers(tensors: list[Tensor]) -> "ctypes.Array[ctypes.c_void_p]":
 def compile_model(command: list[str], folder: Path) -> tuple[float, str]:
     """Returns the time taken and the header."""
     start = time.perf_counter()
-    subprocess.run(
-        [*command, "--name=model", "-o", str(folder / "model.so")], check=True
-    )
+    subprocess.run([*command, "--name=model", "-o", str(folder / "model.so")], check=True)
     return time.perf_counter() - start, (folder / "model.h").read_text()
 
 
@@ -64,9 +58,7 @@ def load_compiled(
     library.model_arena_size.restype = ctypes.c_size_t
     size = library.model_arena_size()
     memory = np.zeros(size + ARENA_ALIGNMENT, np.uint8)
-    arena = memory[-memory.ctypes.data % ARENA_ALIGNMENT :].ctypes.data_as(
-        ctypes.c_void_p
-    )
+    arena = memory[-memory.ctypes.data % ARENA_ALIGNMENT :].ctypes.data_as(ctypes.c_void_p)
     library.model_init(arena)
     outputs = declared_tensors((folder / "model.h").read_text(), "OUTPUT")
     run = partial(
@@ -89,9 +81,7 @@ def xnnpack(model: Path, inputs: list[Tensor], threads: int) -> Contender:
     indices = [detail["index"] for detail in interpreter.get_output_details()]
     # The public invoke() adds checks in Python that would show on the smallest models.
     run = partial(interpreter._interpreter.Invoke, 0)
-    return Contender(
-        "XNNPACK", run, lambda: [interpreter.get_tensor(i) for i in indices]
-    )
+    return Contender("XNNPACK", run, lambda: [interpreter.get_tensor(i) for i in indices])
 
 
 def onnx_runtime(model: Path, inputs: list[Tensor], threads: int) -> Contender:
@@ -100,13 +90,8 @@ def onnx_runtime(model: Path, inputs: list[Tensor], threads: int) -> Contender:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
-    session = onnxruntime.InferenceSession(
-        str(model), options, ["CPUExecutionProvider"]
-    )
-    feed = {
-        port.name: tensor
-        for port, tensor in zip(session.get_inputs(), inputs, strict=True)
-    }
+    session = onnxruntime.InferenceSession(str(model), options, ["CPUExecutionProvider"])
+    feed = {port.name: tensor for port, tensor in zip(session.get_inputs(), inputs, strict=True)}
     run = partial(session.run, None, feed)
     return Contender("ONNX Runtime", run, lambda: list(run()))
 
@@ -124,9 +109,7 @@ def openvino(model: Path, inputs: list[Tensor], threads: int) -> Contender:
     for i, tensor in enumerate(inputs):
         request.set_input_tensor(i, ov.Tensor(tensor))
     run = partial(request.infer, share_outputs=True)
-    return Contender(
-        "OpenVINO", run, lambda: [t.data.copy() for t in request.output_tensors]
-    )
+    return Contender("OpenVINO", run, lambda: [t.data.copy() for t in request.output_tensors])
 
 
 Peer = Callable[[Path, list[Tensor], int], Contender]

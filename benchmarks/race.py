@@ -63,7 +63,7 @@ def stored(model: Path, stem: str) -> list[Tensor]:
 def noise(header: str) -> list[Tensor]:
     generator = np.random.default_rng(0)
     return [
-        generator.integers(0, 128, tensor.shape).astype(tensor.dtype)
+        np.asarray(generator.integers(0, 128, tensor.shape), tensor.dtype)
         for tensor in contenders.declared_tensors(header, "INPUT")
     ]
 

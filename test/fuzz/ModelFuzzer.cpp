@@ -12,6 +12,7 @@ using namespace mlir;
 using namespace mlir::qnn;
 
 /// A file must give either a module or an error, never both or neither.
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer fixes the name.
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   // A context keeps every attribute, so it is replaced now and then.
   constexpr int kRunsPerContext = 200;

@@ -111,10 +111,10 @@ int main(int argc, char **argv) {
   for (int i = 0; i < NUM_TENSORS; ++i) {
     FILE *file = fopen(argv[2 + 2 * i], "rb");
     CHECK(file && !fseek(file, 0, SEEK_END));
-    tensors[i].element_bytes = (size_t)atoi(argv[1 + 2 * i]);
+    tensors[i].element_bytes = (size_t)(int)strtol(argv[1 + 2 * i], NULL, 10);
     tensors[i].bytes = (size_t)ftell(file);
     tensors[i].data = malloc(tensors[i].bytes + 1);
-    rewind(file);
+    CHECK(!fseek(file, 0, SEEK_SET));
     CHECK(fread(tensors[i].data, 1, tensors[i].bytes, file) ==
           tensors[i].bytes);
     fclose(file);
