@@ -85,7 +85,8 @@ static Value multiply(TensorBuilder &builder, Op op, Value weights) {
   };
   IndexedTensor lhs = indexBatch(op.getInput());
   IndexedTensor rhs = indexBatch(weights);
-  SmallVector<AffineExpr> row(ArrayRef(loops).drop_front(batchRank));
+  SmallVector<AffineExpr> row(
+      ArrayRef<AffineExpr>(loops).drop_front(batchRank));
   if (!row.empty())
     sizes.push_back(
         builder.getSize(lhs.tensor, getTensorType(lhs.tensor).getRank() - 2));

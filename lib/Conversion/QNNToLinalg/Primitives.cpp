@@ -115,7 +115,8 @@ static Value pool(TensorBuilder &builder, Op op, Scalar identity,
   // innermost.
   int64_t height = findHeight(op.getLayout());
   SmallVector<AffineExpr> loops(builder.getMultiDimIdentityMap(6).getResults());
-  SmallVector<AffineExpr> taps(ArrayRef(loops).slice(height + 2, 2));
+  SmallVector<AffineExpr> taps(
+      ArrayRef<AffineExpr>(loops).slice(height + 2, 2));
   loops.erase(loops.begin() + height + 2, loops.begin() + height + 4);
 
   SmallVector<AffineExpr> indices = loops;

@@ -38,7 +38,8 @@ static Type withShapeOf(Type like, Type element) {
   return shaped ? shaped.clone(element) : element;
 }
 
-struct mlir::qnn::ScalarEmitter {
+namespace mlir::qnn {
+struct ScalarEmitter {
   static Scalar ofInt(ScalarType type, uint64_t bits) {
     Scalar result(type.width == 1 ? static_cast<int64_t>(bits & 1)
                                   : llvm::SignExtend64(bits, type.width));
@@ -84,6 +85,7 @@ struct mlir::qnn::ScalarEmitter {
                                    target.materialize(x.value.getContext())));
   }
 };
+} // namespace mlir::qnn
 
 Value Scalar::materialize(ImplicitLocOpBuilder &at, Type like) const {
   if (value)
