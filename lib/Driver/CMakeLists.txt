@@ -1,5 +1,16 @@
-qnn_add_library(QNNDriver COMPONENT Driver LINK QNNInterpreter QNNPipelines QNNTargetLLVM
-  QNNTargetQemu)
+qnn_add_library(QNNDriver COMPONENT Driver
+  Compile.cpp
+  Diagnostics.cpp
+  EmulatedExecutable.cpp
+  Executable.cpp
+  InterpreterExecutable.cpp
+  JITExecutable.cpp
+  Load.cpp
+  Signature.cpp
+  Summary.cpp
+  SummaryTable.cpp
+
+  LINK QNNInterpreter QNNPipelines QNNTargetLLVM QNNTargetQemu)
 find_package(Threads REQUIRED)
 target_link_libraries(QNNDriver PRIVATE Threads::Threads)
 

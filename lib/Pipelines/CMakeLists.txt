@@ -1,4 +1,8 @@
-qnn_add_library(QNNPipelines COMPONENT Pipelines LINK
+qnn_add_library(QNNPipelines COMPONENT Pipelines
+  InitAll.cpp
+  Pipelines.cpp
+
+  LINK
   QNNChecks
   QNNDialect
   QNNEthosN
@@ -10,5 +14,4 @@ qnn_add_library(QNNPipelines COMPONENT Pipelines LINK
   QNNTosaToQNN
   QNNFusionTransforms
   QNNToVector
-  QNNModelToLLVM
-)
+  QNNModelToLLVM)

@@ -1,1 +1,10 @@
-qnn_add_library(QNNSupport COMPONENT Dialect LINK LLVM)
+qnn_add_library(QNNSupport COMPONENT Dialect
+  AffineFit.cpp
+  Files.cpp
+  FixedPoint.cpp
+  InterpolatedTable.cpp
+  ModelInfo.cpp
+  ProvenRescale.cpp
+  Target.cpp
+
+  LINK LLVM)

@@ -1,1 +1,7 @@
-qnn_add_library(QNNToLinalg COMPONENT Linalg LINK QNNExpansionTransforms)
+qnn_add_library(QNNToLinalg COMPONENT Linalg
+  Contractions.cpp
+  Primitives.cpp
+  QNNToLinalg.cpp
+  StripSignedness.cpp
+
+  LINK QNNExpansionTransforms)

@@ -1,1 +1,6 @@
-qnn_add_library(QNNToTosa COMPONENT Tosa LINK QNNExpansionTransforms)
+qnn_add_library(QNNToTosa COMPONENT Tosa
+  Elementwise.cpp
+  QNNToTosa.cpp
+  Windows.cpp
+
+  LINK QNNExpansionTransforms)

@@ -1,1 +1,4 @@
-qnn_add_library(QNNQuantToQNN COMPONENT Transforms LINK QNNEmit)
+qnn_add_library(QNNQuantToQNN COMPONENT Transforms
+  QuantToQNN.cpp
+
+  LINK QNNEmit)

@@ -1,1 +1,4 @@
-qnn_add_library(QNNTosaToQNN COMPONENT Tosa LINK QNNEmit)
+qnn_add_library(QNNTosaToQNN COMPONENT Tosa
+  TosaToQNN.cpp
+
+  LINK QNNEmit)

@@ -1,7 +1,13 @@
 set(QNN_ETHOSN_ROOT "" CACHE PATH "An installed Arm Ethos-N Support Library, for the vendor back end")
 
 qnn_add_library(QNNEthosN COMPONENT EthosN
-  Backend.cpp Hardware.cpp Match.cpp MatchWeighted.cpp OutlineEthosN.cpp Rules.cpp
+  Backend.cpp
+  Hardware.cpp
+  Match.cpp
+  MatchWeighted.cpp
+  OutlineEthosN.cpp
+  Rules.cpp
+
   LINK QNNDialect QNNOffload MLIR)
 
 if(QNN_ETHOSN_ROOT)

@@ -1,1 +1,8 @@
-qnn_add_library(QNNOffload COMPONENT Offload LINK QNNDialect MLIR)
+qnn_add_library(QNNOffload COMPONENT Offload
+  BlockGraph.cpp
+  InlineOffloaded.cpp
+  Partitioner.cpp
+  Quantization.cpp
+  Report.cpp
+
+  LINK QNNDialect MLIR)

@@ -1,1 +1,8 @@
-qnn_add_library(QNNTargetQemu COMPONENT Driver LINK QNNTargetLLVM)
+qnn_add_library(QNNTargetQemu COMPONENT Driver
+  Counter.cpp
+  Emulator.cpp
+  Guest.cpp
+  Harness.cpp
+  IRTemplate.cpp
+
+  LINK QNNTargetLLVM)

@@ -13,7 +13,28 @@ add_custom_command(OUTPUT ${generated} DEPENDS ${schema}
           -o ${CMAKE_CURRENT_BINARY_DIR} ${schema})
 add_custom_target(qnn-tflite-schema DEPENDS ${generated})
 
-qnn_add_library(QNNTFLiteImport COMPONENT TFLite LINK QNNEmit QNNImport)
+qnn_add_library(QNNTFLiteImport COMPONENT TFLite
+  Activations.cpp
+  Arithmetic.cpp
+  Contractions.cpp
+  ControlFlow.cpp
+  Detection.cpp
+  FixedPointMath.cpp
+  Formulas.cpp
+  GateTables.cpp
+  Import.cpp
+  Indexing.cpp
+  Loops.cpp
+  ModelFile.cpp
+  ModelImporter.cpp
+  Movement.cpp
+  Recurrent.cpp
+  Reductions.cpp
+  Shapes.cpp
+  SourceOp.cpp
+  Window.cpp
+
+  LINK QNNEmit QNNImport)
 target_link_libraries(QNNTFLiteImport PRIVATE ${QNN_FLATBUFFERS_LIBRARY})
 add_dependencies(QNNTFLiteImport qnn-tflite-schema)
 target_include_directories(QNNTFLiteImport SYSTEM PRIVATE

@@ -1,1 +1,4 @@
-qnn_add_library(QNNChecks COMPONENT Transforms LINK QNNDialect MLIR)
+qnn_add_library(QNNChecks COMPONENT Transforms
+  CheckAccumulators.cpp
+
+  LINK QNNDialect MLIR)

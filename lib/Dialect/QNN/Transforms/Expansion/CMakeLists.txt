@@ -1,1 +1,14 @@
-qnn_add_library(QNNExpansionTransforms COMPONENT Transforms LINK QNNEmit)
+qnn_add_library(QNNExpansionTransforms COMPONENT Transforms
+  ApproximateMath.cpp
+  Expand.cpp
+  ExpandActivation.cpp
+  ExpandBinary.cpp
+  ExpandConcatenate.cpp
+  ExpandPooling.cpp
+  ExpandQuantization.cpp
+  ExpandResize.cpp
+  ExpandSoftmax.cpp
+  ExpandZeroPoints.cpp
+  Expansion.cpp
+
+  LINK QNNEmit)

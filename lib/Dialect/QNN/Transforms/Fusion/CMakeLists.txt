@@ -1,1 +1,5 @@
-qnn_add_library(QNNFusionTransforms COMPONENT Transforms LINK QNNDialect QNNInterpreter)
+qnn_add_library(QNNFusionTransforms COMPONENT Transforms
+  Cheapen.cpp
+  Fuse.cpp
+
+  LINK QNNDialect QNNInterpreter)
