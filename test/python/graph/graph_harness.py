@@ -5,36 +5,16 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+from tool_runner import execute, run_arrays
 
-ROOT = Path(__file__).resolve().parents[3]
-BIN_DIR = Path(os.environ.get("QNN_BIN_DIR", ROOT / "build/bin"))
-CORPUS = Path(os.environ.get("QNN_CORPUS", ROOT.parent / "shared/corpus"))
 
 
 def tool(name, *arguments, stdin=None):
-    command = [BIN_DIR / name, *arguments]
-    result = subprocess.run(command, input=stdin, capture_output=True, text=True, check=False)
-    assert result.returncode == 0, result.stderr[:3000]
-    return result
+    return execute(name, *arguments, input=stdin and stdin.encode())
 
 
 def run_model(model, inputs, *options):
-    folder = model.parent
-    for old in folder.glob("output*.npy"):
-        old.unlink()
-    for index, array in enumerate(inputs):
-        np.save(folder / f"input{index}.npy", array)
-    flags = [f"--input={folder}/input{index}.npy" for index in range(len(inputs))]
-    tool(
-        "qnn-run",
-        model,
-        *flags,
-        f"--output-dir={folder}",
-        "--engine=reference",
-        *options,
-    )
-    count = len(list(folder.glob("output*.npy")))
-    return [np.load(folder / f"output{index}.npy") for index in range(count)]
+    return run_arrays(model.parent, model, inputs, "--engine=reference", *options)
 
 
 def run_onnxruntime(model, inputs):

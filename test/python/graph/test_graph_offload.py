@@ -6,7 +6,8 @@ import sys
 
 import numpy as np
 import pytest
-from graph_harness import BIN_DIR, CORPUS, ROOT, assert_equal, run_model, tool
+from graph_harness import assert_equal, run_model, tool
+from tool_runner import BIN_DIR, CORPUS, ROOT
 
 IMAGE = "tensor<1x4x4x4xi8>"
 SUMS = "tensor<1x4x4x4xi32>"

@@ -7,8 +7,8 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+from tool_runner import BIN_DIR
 
-BIN_DIR = Path(os.environ.get("QNN_BIN_DIR", Path(__file__).parents[3] / "build" / "bin"))
 
 
 def element(dtype):

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from tool_runner import execute, run_text
 
-BIN = Path(os.environ.get("QNN_BIN_DIR", Path(__file__).parents[3] / "build" / "bin"))
 TYPES = {"int8": "i8", "uint8": "ui8", "int32": "i32", "int64": "i64", "float32": "f32"}
 HAS_AVX2 = "avx2" in Path("/proc/cpuinfo").read_text().split()
 needs_avx2 = pytest.mark.skipif(not HAS_AVX2, reason="needs a processor with AVX2")
@@ -24,24 +24,13 @@ def constant(name, array):
 
 def check(tmp_path, x, result, body, kernel, target="host"):
     """Runs `body`, from %x to %y, on three threads, and expects `kernel` in the profile."""
-    model = tmp_path / "model.mlir"
     lines = "\n".join(body)
-    model.write_text(
-        f"func.func @main(%x: {tensor(x.shape, x.dtype)}) -> {result} {{\n"
-        f"{lines}\nreturn %y : {result}\n}}"
-    )
-    np.save(tmp_path / "x.npy", x)
-
-    def run(name, *options):
-        command = [BIN / "qnn-run", model, f"--input={tmp_path / 'x.npy'}", *options]
-        command.append(f"--output-dir={tmp_path / name}")
-        done = subprocess.run(command, capture_output=True, text=True, check=False)
-        assert done.returncode == 0, done.stderr
-        return np.load(tmp_path / name / "output0.npy"), done.stdout
-
-    expected, _ = run("reference", "--engine=reference")
-    actual, profile = run("tuned", f"--target={target}", "--threads=3", "--profile", "--runs=1")
-    assert kernel in profile
+    text = f"func.func @main(%x: {tensor(x.shape, x.dtype)}) -> {result} {{\n{lines}\nreturn %y : {result}\n}}"
+    options = [f"--target={target}", "--threads=3"]
+    [expected] = run_text(tmp_path, text, [x], "--engine=reference")
+    [actual] = run_text(tmp_path, text, [x], *options)
+    profile = execute("qnn-run", tmp_path / "model.mlir", *options, "--profile", "--runs=1")
+    assert kernel in profile.stdout
     assert len(np.unique(expected)) > 10
     np.testing.assert_array_equal(actual, expected)
 

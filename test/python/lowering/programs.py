@@ -7,8 +7,8 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+from tool_runner import BIN_DIR
 
-BIN = Path(os.environ.get("QNN_BIN_DIR", Path(__file__).parents[3] / "build" / "bin"))
 LLVM = Path(shutil.which("mlir-runner") or "/usr/lib/llvm-22/bin/mlir-runner").resolve().parents[1]
 DTYPES = {
     "i4": np.int8,
@@ -158,7 +158,7 @@ def run(command, text=None):
 
 
 def qnn_opt(text, *passes):
-    return run([BIN / "qnn-opt", *passes], text)
+    return run([BIN_DIR / "qnn-opt", *passes], text)
 
 
 def as_bits(array):
@@ -169,7 +169,7 @@ def as_bits(array):
 
 def qnn_run(text, folder, engine="reference", inputs=()):
     (folder / "model.mlir").write_text(text)
-    command = [BIN / "qnn-run", folder / "model.mlir", f"--engine={engine}"]
+    command = [BIN_DIR / "qnn-run", folder / "model.mlir", f"--engine={engine}"]
     for i, array in enumerate(inputs):
         np.save(folder / f"input{i}.npy", array)
         command.append(f"--input={folder / f'input{i}.npy'}")

@@ -8,17 +8,12 @@ from pathlib import Path
 import numpy as np
 import onnx
 from onnx import helper, numpy_helper
+from tool_runner import ROOT, run_tool
 
-ROOT = Path(__file__).resolve().parents[3]
-BIN_DIR = Path(os.environ.get("QNN_BIN_DIR", ROOT / "build" / "bin"))
 ENGINES = os.environ.get("QNN_ENGINES", "reference,linalg,tuned").split(",")
 
 sys.path.append(str(ROOT / "benchmarks"))
 import onnx_oracle  # noqa: E402
-
-
-def run_tool(tool, *arguments):
-    return subprocess.run([BIN_DIR / tool, *arguments], capture_output=True, text=True, timeout=300)
 
 
 def run_files(model, inputs, count, folder, *options):

@@ -6,7 +6,8 @@ import numpy as np
 import onnx
 import pytest
 from onnx import TensorProto, helper
-from onnx_harness import ROOT, Graph, run_files, run_tool
+from onnx_harness import Graph, run_files
+from tool_runner import ROOT, run_tool
 
 WEIGHTS = np.array([1.5, -2, 3], np.float32)
 

@@ -11,7 +11,8 @@ import onnx
 import test_onnx_float_ops
 import test_onnx_integer_ops
 from onnx import AttributeProto, numpy_helper
-from onnx_harness import Graph, run_tool
+from onnx_harness import Graph
+from tool_runner import run_tool
 
 COUNT = int(os.environ.get("QNN_MUTATIONS", "100"))
 SEED = int(os.environ.get("QNN_SEED", "0"))

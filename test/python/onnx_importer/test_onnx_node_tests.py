@@ -8,7 +8,8 @@ from pathlib import Path
 import onnx
 import pytest
 from onnx import numpy_helper
-from onnx_harness import ENGINES, ROOT, assert_outputs, run_files, run_model
+from onnx_harness import ENGINES, assert_outputs, run_files, run_model
+from tool_runner import ROOT
 
 DATA = Path(os.environ.get("QNN_ONNX_TESTDATA", "/usr/share/libonnx-testdata/data")) / "node"
 

@@ -7,9 +7,8 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+from tool_runner import run_text
 
-ROOT = Path(__file__).parents[3]
-BIN_DIR = Path(os.environ.get("QNN_BIN_DIR", ROOT / "build" / "bin"))
 ENGINES = {
     "interpreter": ["--engine=reference", "--as-written"],
     "linalg": ["--engine=linalg"],
@@ -30,15 +29,9 @@ def run_mlir(body, results, engine, inputs=()):
     """`results` maps names to types; `inputs` holds a name, a type and an array for each."""
     arguments = ", ".join(f"{name}: {type}" for name, type, _ in inputs)
     types = ", ".join(results.values())
+    text = (
+        f"func.func @main({arguments}) -> ({types}) {{\n{define_parameters(body)}{body}\n"
+        f"return {', '.join(results)} : {types}\n}}\n"
+    )
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        (folder / "model.mlir").write_text(
-            f"func.func @main({arguments}) -> ({types}) {{\n{define_parameters(body)}{body}\n"
-            f"return {', '.join(results)} : {types}\n}}\n"
-        )
-        command = [BIN_DIR / "qnn-run", folder / "model.mlir", f"--output-dir={folder}"]
-        for index, (_, _, array) in enumerate(inputs):
-            np.save(folder / f"input{index}.npy", array)
-            command.append(f"--input={folder / f'input{index}.npy'}")
-        subprocess.run(command + ENGINES[engine], check=True, stdout=subprocess.DEVNULL)
-        return [np.load(folder / f"output{index}.npy") for index in range(len(results))]
+        return run_text(Path(name), text, [array for _, _, array in inputs], *ENGINES[engine])

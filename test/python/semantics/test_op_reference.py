@@ -4,7 +4,8 @@ import json
 import re
 
 import pytest
-from run_mlir import ROOT, run_mlir
+from run_mlir import run_mlir
+from tool_runner import ROOT
 
 SECTIONS = re.findall(
     r"^### `qnn\.(\w+)`$(.*?)(?=^#|\Z)", (ROOT / "docs" / "ops.md").read_text(), re.M | re.S

@@ -11,9 +11,8 @@ import sys
 from pathlib import Path
 
 import pytest
+from tool_runner import BIN_DIR, ROOT
 
-ROOT = Path(__file__).parents[3]
-BIN_DIR = Path(os.environ.get("QNN_BIN_DIR", ROOT / "build" / "bin"))
 LAYERS = ROOT / "test" / "Target" / "Instructions" / "Inputs" / "layers.mlir"
 CORTEX_M4 = "thumbv7em-none-eabihf:cortex-m4"
 

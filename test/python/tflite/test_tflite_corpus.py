@@ -8,9 +8,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from tflite_tools import ROOT, run_model
+from tflite_tools import run_model
+from tool_runner import ROOT
+from tool_runner import CORPUS
 
-CORPUS = Path(os.environ.get("QNN_CORPUS", ROOT.parent / "shared/corpus"))
 ENGINES = os.environ.get("QNN_CORPUS_ENGINES", "tuned").split(",")
 FOLDERS = sorted(path.parent for path in CORPUS.glob("tflite-*/*/layers.tsv"))
 MISSING = pytest.param(None, marks=pytest.mark.skip(reason="no corpus: set QNN_CORPUS"))

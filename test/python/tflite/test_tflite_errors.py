@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from tflite_builder import Kind, Model, options, schema
 from tflite_oracle import check, save
-from tflite_tools import ROOT, run_tool
+from tool_runner import ROOT, run_tool
 
 FLOAT = Kind("float32")
 

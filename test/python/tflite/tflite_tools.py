@@ -5,16 +5,9 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+from tool_runner import run_tool
 
-ROOT = Path(__file__).resolve().parents[3]
-BIN_DIR = Path(os.environ.get("QNN_BIN_DIR", ROOT / "build/bin"))
 ENGINES = ["reference", "linalg", "tuned"]
-
-
-def run_tool(name, *arguments):
-    return subprocess.run(
-        [BIN_DIR / name, *arguments], capture_output=True, text=True, errors="replace", check=False
-    )
 
 
 def run_model(model, inputs, folder, *flags):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-ROOT = Path(__file__).resolve().parents[3]
+ROOT = Path(__file__).resolve().parents[2]
 BIN_DIR = Path(os.environ.get("QNN_BIN_DIR", ROOT / "build/bin")).resolve()
 CORPUS = Path(os.environ.get("QNN_CORPUS", ROOT.parent / "shared/corpus"))
 DIGITS = ROOT / "examples/digits/digits.tflite"
@@ -19,6 +19,12 @@ def find_program(*names):
     path = next(filter(None, map(shutil.which, names)), None)
     assert path, f"none of {names} is installed"
     return path
+
+
+def run_tool(name, *arguments):
+    """Leaves the exit status to the caller."""
+    command = [BIN_DIR / name, *arguments]
+    return subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=300)
 
 
 def execute(program, *arguments, status=0, **options):
@@ -46,11 +52,15 @@ def write_model(folder, text):
     return path
 
 
-def run_text(folder, text, inputs, *options):
+def run_arrays(folder, model, inputs, *options):
     for index, array in enumerate(inputs):
         np.save(folder / f"input{index}.npy", array)
     files = [f"--input={folder}/input{index}.npy" for index in range(len(inputs))]
-    return run_files(folder, write_model(folder, text), *files, *options)
+    return run_files(folder, model, *files, *options)
+
+
+def run_text(folder, text, inputs, *options):
+    return run_arrays(folder, write_model(folder, text), inputs, *options)
 
 
 def assert_same(actual, expected):
