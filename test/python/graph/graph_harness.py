@@ -1,12 +1,7 @@
 """Runs the tools and ONNX Runtime for the tests of the graph passes."""
 
-import os
-import subprocess
-from pathlib import Path
-
 import numpy as np
 from tool_runner import execute, run_arrays
-
 
 
 def tool(name, *arguments, stdin=None):

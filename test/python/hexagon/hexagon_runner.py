@@ -1,6 +1,5 @@
 """Runs a few lines of MLIR on an emulated Hexagon."""
 
-import os
 import re
 import subprocess
 import tempfile
@@ -8,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 from tool_runner import BIN_DIR
-
 
 
 def element(dtype):

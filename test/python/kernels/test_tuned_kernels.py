@@ -1,7 +1,5 @@
 """Layers large enough to reach each kernel's special forms, against the interpreter."""
 
-import os
-import subprocess
 from pathlib import Path
 
 import numpy as np

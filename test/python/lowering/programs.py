@@ -1,6 +1,5 @@
 """Builds modules of small cases, and runs them on the interpreter and on upstream's tools."""
 
-import os
 import re
 import shutil
 import subprocess

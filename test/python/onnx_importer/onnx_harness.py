@@ -1,9 +1,7 @@
 """Builds small ONNX models, runs them, and compares them with ONNX Runtime."""
 
 import os
-import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import onnx

@@ -1,12 +1,9 @@
 """Runs a few lines of MLIR with qnn-run."""
 
-import os
 import re
-import subprocess
 import tempfile
 from pathlib import Path
 
-import numpy as np
 from tool_runner import run_text
 
 ENGINES = {

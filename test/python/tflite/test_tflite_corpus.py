@@ -4,12 +4,10 @@ import csv
 import os
 import zlib
 from collections import Counter
-from pathlib import Path
 
 import numpy as np
 import pytest
 from tflite_tools import run_model
-from tool_runner import ROOT
 from tool_runner import CORPUS
 
 ENGINES = os.environ.get("QNN_CORPUS_ENGINES", "tuned").split(",")

@@ -1,9 +1,5 @@
 """Runs the project's tools on TFLite files."""
 
-import os
-import subprocess
-from pathlib import Path
-
 import numpy as np
 from tool_runner import run_tool
 
