@@ -44,8 +44,8 @@ float RealFunction::operator()(float v) const {
     return 0.5F * v * roundOnce(std::erfc, v * -0.70710678F);
   case Kind::GeluTanh:
     return 0.5F * v *
-           (1 + roundOnce(std::tanh,
-                          0.7978845608F * (v + 0.044715F * v * v * v)));
+           (1 +
+            roundOnce(std::tanh, 0.7978845608F * (v + 0.044715F * v * v * v)));
   case Kind::HardSigmoid:
     return std::clamp(alpha * v + beta, 0.0F, 1.0F);
   case Kind::HardSwish:
@@ -110,12 +110,12 @@ static StoredFunction getTFLiteKernel(ActivationOp op, const UnaryParameters &p,
       return p.output.store(identity(std::abs(p.input.center(x))));
     };
   case Kind::Clip:
-    return [=, least = p.output.quantize(function.alpha, p.convention),
-            greatest = p.output.quantize(function.beta, p.convention)](
-               int64_t x) {
-      int64_t y = p.output.store(identity(p.input.center(x)));
-      return std::min(std::max(y, least), greatest);
-    };
+    return
+        [=, least = p.output.quantize(function.alpha, p.convention),
+         greatest = p.output.quantize(function.beta, p.convention)](int64_t x) {
+          int64_t y = p.output.store(identity(p.input.center(x)));
+          return std::min(std::max(y, least), greatest);
+        };
   case Kind::LeakyRelu:
     return [=, slope = Rescaler(p.convention, p.input.scale * function.alpha /
                                                   p.output.scale)](int64_t x) {

@@ -79,7 +79,8 @@ inline int64_t rescale(Rounding rounding, int64_t u, int64_t m, int64_t n) {
   n = std::clamp<int64_t>(n, 0, 62);
   if (rounding == Rounding::Twice) {
     int64_t shifted = wrap32(u * (int64_t{1} << std::max<int64_t>(31 - n, 0)));
-    return shiftRounding(multiplyHigh(shifted, m), std::max<int64_t>(n - 31, 0));
+    return shiftRounding(multiplyHigh(shifted, m),
+                         std::max<int64_t>(n - 31, 0));
   }
   int64_t product = wrappingMultiply(u, m);
   if (rounding == Rounding::Away)

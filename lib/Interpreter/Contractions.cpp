@@ -103,11 +103,12 @@ static Rows<T> readKernel(Op op, const Frame &frame, ArrayRef<int64_t> shape) {
   };
   int64_t groupStride = std::is_same_v<Op, Conv2DOp> ? stride('O') * shape[3]
                                                      : stride('I') * shape[4];
-  return {weights,
-          frame.get(op.getWeightZeroPoint()),
-          shape,
-          {0, {stride('H'), stride('W'), groupStride, stride('O'), stride('I')}},
-          {0, {0, 0, shape[3], 1, 0}}};
+  return {
+      weights,
+      frame.get(op.getWeightZeroPoint()),
+      shape,
+      {0, {stride('H'), stride('W'), groupStride, stride('O'), stride('I')}},
+      {0, {0, 0, shape[3], 1, 0}}};
 }
 
 template <typename T, typename Op>

@@ -113,14 +113,14 @@ LogicalResult Frame::execute(Operation *op) {
     return executeConstant(op, *this);
   if (isa<FusedOp>(op))
     return executeControlFlowOp(op, *this);
-  auto *executor = StringSwitch<decltype(&executeQNNOp)>(
-                       op->getName().getDialectNamespace())
-                       .Case("qnn", executeQNNOp)
-                       .Case("tensor", executeTensorOp)
-                       .Case("linalg", executeLinalgOp)
-                       .Case("affine", executeAffineOp)
-                       .Cases({"arith", "math"}, executeElementwiseOp)
-                       .Default(executeControlFlowOp);
+  auto *executor =
+      StringSwitch<decltype(&executeQNNOp)>(op->getName().getDialectNamespace())
+          .Case("qnn", executeQNNOp)
+          .Case("tensor", executeTensorOp)
+          .Case("linalg", executeLinalgOp)
+          .Case("affine", executeAffineOp)
+          .Cases({"arith", "math"}, executeElementwiseOp)
+          .Default(executeControlFlowOp);
   return executor(op, *this);
 }
 

@@ -75,12 +75,11 @@ void interpreter::copyElements(ArrayRef<int64_t> shape,
   auto *copy = kCopiers[llvm::Log2_64(bytes)];
   const char *sourceBytes = source.getBytes().data();
   char *targetBytes = target.getMutableBytes().data();
-  forEachPosition(shape.drop_back(shape.empty() ? 0 : 1),
-                  [&](ArrayRef<int64_t> row) {
-                    copy(sourceBytes + from.locate(row) * bytes, sourceStep,
-                         targetBytes + to.locate(row) * bytes, targetStep,
-                         length);
-                  });
+  forEachPosition(
+      shape.drop_back(shape.empty() ? 0 : 1), [&](ArrayRef<int64_t> row) {
+        copy(sourceBytes + from.locate(row) * bytes, sourceStep,
+             targetBytes + to.locate(row) * bytes, targetStep, length);
+      });
 }
 
 void interpreter::fill(TensorData &target, const TensorData &value) {
@@ -91,8 +90,8 @@ void interpreter::insertAt(const TensorData &source, ArrayRef<int64_t> position,
                            TensorData &target) {
   View part = View::dense(target.getShape());
   part.offset = part.locate(position);
-  copyElements(source.getShape(), source, View::dense(source.getShape()), target,
-               part);
+  copyElements(source.getShape(), source, View::dense(source.getShape()),
+               target, part);
 }
 
 void interpreter::concatenate(ArrayRef<TensorData> parts, int64_t axis,
@@ -155,7 +154,8 @@ LogicalResult interpreter::executeAffineOp(Operation *op, Frame &frame) {
   auto apply = dyn_cast<affine::AffineApplyOp>(op);
   if (!apply)
     return frame.emitUnsupported(op);
-  Shape operands = frame.getIndices(SmallVector<OpFoldResult>(op->getOperands()));
+  Shape operands =
+      frame.getIndices(SmallVector<OpFoldResult>(op->getOperands()));
   std::optional<int64_t> value = evaluateAffine(
       apply.getMap().getResult(0), operands, apply.getMap().getNumDims());
   if (!value)

@@ -81,9 +81,8 @@ struct Image {
 
 /// The value of `expr`, whose symbols follow `numDims` dimensions in
 /// `operands`. Fails on a division by anything but a positive number.
-std::optional<int64_t> evaluateAffine(AffineExpr expr,
-                                      ArrayRef<int64_t> operands,
-                                      unsigned numDims);
+std::optional<int64_t>
+evaluateAffine(AffineExpr expr, ArrayRef<int64_t> operands, unsigned numDims);
 
 } // namespace mlir::qnn::interpreter
 

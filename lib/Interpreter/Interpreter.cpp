@@ -28,9 +28,9 @@ qnn::interpret(FunctionOpInterface function, ArrayRef<TensorData> arguments) {
   Frame frame(run);
   ArrayRef<Type> types = function.getArgumentTypes();
   if (types.size() != arguments.size())
-    return frame.emitError(function) << "takes " << types.size()
-                                     << " arguments, but got "
-                                     << arguments.size();
+    return frame.emitError(function)
+           << "takes " << types.size() << " arguments, but got "
+           << arguments.size();
   for (auto [index, argument, type] : llvm::enumerate(arguments, types))
     if (!fitsType(argument, type))
       return frame.emitError(function)

@@ -35,15 +35,14 @@ static TensorData convertPart(const TensorData &part, const Quantization &from,
 
 void interpreter::compute(ConcatenateOp op, const Frame &frame,
                           TensorData &result) {
-  Quantization to = getQuantization(frame, op, op.getOutputScale(),
-                                    op.getOutputZeroPoint());
+  Quantization to =
+      getQuantization(frame, op, op.getOutputScale(), op.getOutputZeroPoint());
   Tensors parts;
   for (auto [input, scale, zeroPoint] :
        llvm::zip(op.getInputs(), op.getInputScales(), op.getInputZeroPoints()))
-    parts.push_back(convertPart(frame.get(input),
-                                getQuantization(frame, input, scale, zeroPoint),
-                                to, result.getElementType(),
-                                op.getConvention()));
+    parts.push_back(convertPart(
+        frame.get(input), getQuantization(frame, input, scale, zeroPoint), to,
+        result.getElementType(), op.getConvention()));
   concatenate(parts, normalizeAxis(op.getAxis(), result.getType().getRank()),
               result);
 }

@@ -154,8 +154,8 @@ static int64_t computeAverage(const UnaryParameters &p, const TensorData &input,
                               const Taps &taps) {
   int64_t n = taps.divisor;
   if (p.convention == Convention::ONNX) {
-    float sum =
-        taps.sum([&](int64_t i) { return p.input.dequantize(input.getInt(i)); });
+    float sum = taps.sum(
+        [&](int64_t i) { return p.input.dequantize(input.getInt(i)); });
     return p.output.range.roundToEven(sum / static_cast<float>(n) /
                                           p.output.scale +
                                       static_cast<float>(p.output.zeroPoint));
@@ -173,7 +173,8 @@ static int64_t computeAverage(const UnaryParameters &p, const TensorData &input,
 }
 
 static bool coversWholeImage(AvgPoolOp op, const TensorData &input) {
-  return op.getWindow() == input.getShape().slice(op.getLayout().find('H'), 2) &&
+  return op.getWindow() ==
+             input.getShape().slice(op.getLayout().find('H'), 2) &&
          op.getPadding() == ArrayRef(kNoPadding) &&
          op.getDilations() == ArrayRef<int64_t>({1, 1});
 }

@@ -178,7 +178,8 @@ void interpreter::compute(ResizeOp op, const Frame &frame, TensorData &result) {
     for (int64_t c = 0; c < output.sizes[3]; ++c) {
       // A float holds any stored integer exactly.
       auto read = [&](int row, int column) {
-        int64_t i = input.locate(at[0], y.positions[row], x.positions[column], c);
+        int64_t i =
+            input.locate(at[0], y.positions[row], x.positions[column], c);
         return sat ? static_cast<float>(data.getInt(i)) : data.getFloat(i);
       };
       float value =

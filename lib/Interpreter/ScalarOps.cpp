@@ -259,7 +259,8 @@ std::optional<ScalarFunction> ScalarFunction::get(OpResult result) {
 
   if (isa<arith::DivSIOp, arith::FloorDivSIOp, arith::CeilDivSIOp>(op))
     function.isDefined = isSignedQuotientDefined;
-  if (isa<arith::DivUIOp, arith::CeilDivUIOp, arith::RemUIOp, arith::RemSIOp>(op))
+  if (isa<arith::DivUIOp, arith::CeilDivUIOp, arith::RemUIOp, arith::RemSIOp>(
+          op))
     function.isDefined = hasDivisor;
   if (auto comparison = dyn_cast<arith::CmpIOp>(op))
     function.predicate = llvm::to_underlying(comparison.getPredicate());

@@ -108,8 +108,9 @@ LogicalResult ScalarProgram::run(ArrayRef<int64_t> position) {
       values[step.result] = *bits;
     } else if (step.kind == Kind::Index) {
       values[step.result] = position[step.loop];
-    } else if (failed(step.kind == Kind::Extract ? runExtract(step)
-                                                 : runOther(step.op, position))) {
+    } else if (failed(step.kind == Kind::Extract
+                          ? runExtract(step)
+                          : runOther(step.op, position))) {
       return failure();
     }
   }
@@ -128,7 +129,8 @@ LogicalResult ScalarProgram::runExtract(const Step &step) {
   return success();
 }
 
-LogicalResult ScalarProgram::runOther(Operation *op, ArrayRef<int64_t> position) {
+LogicalResult ScalarProgram::runOther(Operation *op,
+                                      ArrayRef<int64_t> position) {
   SetVector<Value> inputs(op->operand_begin(), op->operand_end());
   getUsedValuesDefinedAbove(op->getRegions(), inputs);
   for (Value input : inputs) {

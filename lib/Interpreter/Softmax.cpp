@@ -48,8 +48,8 @@ static std::pair<int64_t, int> normalize(int64_t sum) {
 
 static RowFunction getTFLiteSoftmax8(const UnaryParameters &p, float beta,
                                      int64_t resultBits) {
-  FixedPointMultiplier fixed = fixRatio(
-      std::fmax(double{beta} * p.input.scale * 0x1p26, 1), INT32_MAX);
+  FixedPointMultiplier fixed =
+      fixRatio(std::fmax(double{beta} * p.input.scale * 0x1p26, 1), INT32_MAX);
   int64_t radius = (int64_t{31} << 26) >> fixed.exponent;
   return [=](Row row) {
     int64_t sum = 0;

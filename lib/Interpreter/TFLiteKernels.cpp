@@ -140,7 +140,8 @@ int64_t interpreter::computeFixedPointExp(int64_t a) {
   int64_t t4 = multiplyHigh(t2, t2);
   int64_t tail =
       shiftRounding(multiplyHigh(shiftRounding(t4, 2) + t3, kThird) + t2, 1);
-  int64_t result = kExpOfMinusEighth + multiplyHigh(kExpOfMinusEighth, t + tail);
+  int64_t result =
+      kExpOfMinusEighth + multiplyHigh(kExpOfMinusEighth, t + tail);
 
   // exp(-1/4), exp(-1/2), ..., exp(-16): one for each bit of the rest.
   constexpr std::array<int64_t, 7> kFactors = {

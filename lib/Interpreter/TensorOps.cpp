@@ -125,9 +125,8 @@ static Result reshape(Operation *op, ArrayRef<int64_t> shape,
   if (count != static_cast<uint64_t>(source.size()) ||
       llvm::any_of(shape, [](int64_t size) { return size < 0; }) ||
       failed(verifyCompatibleShape(shape, type.getShape())))
-    return frame.emitError(op)
-           << "cannot view " << source.getType() << " as " << type
-           << " with sizes [" << shape << "]";
+    return frame.emitError(op) << "cannot view " << source.getType() << " as "
+                               << type << " with sizes [" << shape << "]";
   return source.viewAs(type.clone(shape));
 }
 
@@ -147,8 +146,8 @@ static Result run(tensor::CollapseShapeOp op, Frame &frame) {
   ArrayRef<int64_t> source = frame.get(op.getSrc()).getShape();
   Shape shape;
   for (const ReassociationIndices &group : op.getReassociationIndices())
-    shape.push_back(ShapedType::getNumElements(
-        source.slice(group.front(), group.size())));
+    shape.push_back(
+        ShapedType::getNumElements(source.slice(group.front(), group.size())));
   return reshape(op, shape, frame);
 }
 
@@ -177,10 +176,11 @@ static Result run(tensor::BitcastOp op, Frame &frame) {
 static FailureOr<View> getSlice(OffsetSizeAndStrideOpInterface op,
                                 const TensorData &whole, const Frame &frame) {
   View view = View::dense(whole.getShape());
-  for (auto [stride, extent, offset, size, step] : llvm::zip(
-           view.strides, whole.getShape(), frame.getIndices(op.getMixedOffsets()),
-           frame.getIndices(op.getMixedSizes()),
-           frame.getIndices(op.getMixedStrides()))) {
+  for (auto [stride, extent, offset, size, step] :
+       llvm::zip(view.strides, whole.getShape(),
+                 frame.getIndices(op.getMixedOffsets()),
+                 frame.getIndices(op.getMixedSizes()),
+                 frame.getIndices(op.getMixedStrides()))) {
     if (size == 0)
       continue;
     int64_t last = 0;
@@ -225,7 +225,8 @@ static Result run(tensor::InsertSliceOp op, Frame &frame) {
     return failure();
   Shape sizes = frame.getIndices(op.getMixedSizes());
   if (source.getShape() != ArrayRef(dropAxes(sizes, op.getDroppedDims())))
-    return frame.emitError(op) << "got a source of another shape than the slice";
+    return frame.emitError(op)
+           << "got a source of another shape than the slice";
   copyElements(sizes, source, View::dense(sizes), result, *slice);
   return result;
 }
