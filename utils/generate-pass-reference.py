@@ -45,7 +45,7 @@ def describe_pass(record: Record, header: Path) -> Iterator[str]:
 
 def describe_all(llvm: Path) -> Iterator[str]:
     # The dialect's own passes first, then conversions and targets.
-    sources = sorted(INCLUDE.rglob("Passes.td"), key=lambda p: ("Dialect" not in p.parts, p))
+    sources = sorted(INCLUDE.glob("QNN/**/Passes.td"), key=lambda p: ("Dialect" not in p.parts, p))
     passes = [
         (record, source.relative_to(INCLUDE).with_suffix(".h"))
         for source in sources
