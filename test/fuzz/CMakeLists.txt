@@ -3,11 +3,11 @@ if(NOT QNN_BUILD_FUZZERS)
   return()
 endif()
 
-# NameFuzzer.cpp becomes qnn-name-fuzzer.
-file(GLOB sources CONFIGURE_DEPENDS *Fuzzer.cpp)
-foreach(source ${sources})
-  string(REGEX REPLACE ".*/(.*)Fuzzer.cpp" "qnn-\\1-fuzzer" name ${source})
-  string(TOLOWER ${name} name)
-  qnn_add_tool(${name} ${source} LINK QNNDriver)
+function(add_fuzzer name source library)
+  qnn_add_tool(${name} ${source} LINK ${library})
   target_link_options(${name} PRIVATE -fsanitize=fuzzer)
-endforeach()
+endfunction()
+
+add_fuzzer(qnn-onnx-fuzzer ONNXFuzzer.cpp QNNDriver)
+add_fuzzer(qnn-tensors-fuzzer TensorsFuzzer.cpp QNNTensorFiles)
+add_fuzzer(qnn-tflite-fuzzer TFLiteFuzzer.cpp QNNDriver)
