@@ -43,9 +43,5 @@ def test_emulated_target_equals_the_interpreter(target):
 
 @pytest.mark.parametrize("target", X86)
 def test_x86_target_equals_the_interpreter(target):
-    if X86[target] in Path("/proc/cpuinfo").read_text().split():
-        check(target, 30)
-    elif "vnni" in target:
-        check(target, 30, "--emulate-dot")
-    else:
-        pytest.skip(f"the processor lacks {X86[target]}")
+    is_native = X86[target] in Path("/proc/cpuinfo").read_text().split()
+    check(target, 30, *([] if is_native else ["--emulate-dot"]))

@@ -27,7 +27,8 @@ public:
     machine.prefetches = true;
     hasVNNI = target.hasFeature(has512 ? "avx512vnni" : "avxvnni");
     hasByteShuffle = target.hasFeature("ssse3");
-    hasBytePermute = has512 && target.hasFeature("avx512vbmi");
+    hasBytePermute = has512 && target.hasFeature("avx512vbmi") && !emulateDot;
+    instructionLanes = emulateDot ? 4 : machine.lanes;
   }
 
   Dot getDot(Type input) const override;
@@ -58,6 +59,9 @@ private:
                          const Array &table) const;
 
   bool emulateDot;
+  /// The host may have narrower registers than an emulated target. Wide
+  /// instructions treat each 16 bytes alike, so SSE's can stand in for them.
+  int64_t instructionLanes;
   bool hasVNNI;
   bool hasByteShuffle;
   bool hasBytePermute;
@@ -72,17 +76,24 @@ Value X86Hooks::call(VectorBuilder &b, StringRef name, unsigned resultBits,
                            .Default(name);
   bool isSSSE3 = name == "pshuf.b" || name == "pmadd.ub.sw";
   std::string fullName;
-  if (machine.lanes == 16)
+  if (instructionLanes == 16)
     fullName = ("avx512." + longName + ".512").str();
-  else if (machine.lanes == 8)
+  else if (instructionLanes == 8)
     fullName = ("avx2." + name).str();
   else
     fullName = ((isSSSE3 ? "ssse3." : "sse2.") + name +
                 (name == "pmadd.wd" ? "" : ".128"))
                    .str();
-  auto type = VectorType::get(machine.lanes * 32 / resultBits,
+  auto type = VectorType::get(instructionLanes * 32 / resultBits,
                               b.getIntegerType(resultBits));
-  return b.intrinsic("llvm.x86." + fullName, type, {lhs, rhs});
+  int64_t lanes = getLanes(lhs) * instructionLanes / machine.lanes;
+  SmallVector<Value> parts;
+  for (int64_t first = 0; first < getLanes(lhs); first += lanes) {
+    Value left = b.slice(lhs, first, lanes);
+    parts.push_back(b.intrinsic("llvm.x86." + fullName, type,
+                                {left, b.slice(rhs, first, lanes)}));
+  }
+  return b.concat(parts);
 }
 
 Dot X86Hooks::getDot(Type input) const {
@@ -216,11 +227,11 @@ Value X86Hooks::roundToInt(VectorBuilder &b, Value input,
         b.select(b.emit<arith::CmpFOp>(arith::CmpFPredicate::OLT, high, input),
                  high, input);
   }
-  auto type = VectorType::get(machine.lanes, b.getI32Type());
-  return b.mapParts(input, machine.lanes, [&](ArrayRef<Value> parts) {
-    if (machine.lanes < 16)
-      return b.intrinsic(machine.lanes == 8 ? "llvm.x86.avx.cvt.ps2dq.256"
-                                            : "llvm.x86.sse2.cvtps2dq",
+  auto type = VectorType::get(instructionLanes, b.getI32Type());
+  return b.mapParts(input, instructionLanes, [&](ArrayRef<Value> parts) {
+    if (instructionLanes < 16)
+      return b.intrinsic(instructionLanes == 8 ? "llvm.x86.avx.cvt.ps2dq.256"
+                                               : "llvm.x86.sse2.cvtps2dq",
                          type, parts);
     constexpr int kCurrentRoundingMode = 4;
     return b.intrinsic("llvm.x86.avx512.mask.cvtps2dq.512", type,
