@@ -30,8 +30,9 @@ static double now(void) {
 
 #define TWELVE(STEP)                                                           \
   STEP(0)                                                                      \
-  STEP(1) STEP(2) STEP(3) STEP(4) STEP(5) STEP(6) STEP(7) STEP(8) STEP(9)      \
-      STEP(10) STEP(11)
+  STEP(1)                                                                      \
+  STEP(2) STEP(3) STEP(4) STEP(5) STEP(6) STEP(7) STEP(8) STEP(9) STEP(10)     \
+      STEP(11)
 #define VNNI_512(N) "vpdpbusd %%zmm14, %%zmm15, %%zmm" #N "\n"
 #define VNNI_256(N) "%{vex%} vpdpbusd %%ymm14, %%ymm15, %%ymm" #N "\n"
 #define MADD_256(N)                                                            \

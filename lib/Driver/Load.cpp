@@ -126,15 +126,16 @@ static LogicalResult chooseModelFunction(ModuleOp module, Location loc) {
 }
 
 static bool hasQuantizedTensor(ModuleOp module) {
-auto isQuantized = [](Type type) {
-auto element = dyn_cast<IntegerType>(getElementTypeOrSelf(type));
-return element && element.getWidth() > 1 && element.getWidth() <= 16;
-};
-WalkResult result = module.walk([&](Operation *op) {
-bool found = llvm::any_of(op->getResultTypes(), isQuantized) || llvm::any_of(op->getOperandTypes(), isQuantized);
-return found ? WalkResult::interrupt() : WalkResult::advance();
-});
-return result.wasInterrupted();
+  auto isQuantized = [](Type type) {
+    auto element = dyn_cast<IntegerType>(getElementTypeOrSelf(type));
+    return element && element.getWidth() > 1 && element.getWidth() <= 16;
+  };
+  WalkResult result = module.walk([&](Operation *op) {
+    bool found = llvm::any_of(op->getResultTypes(), isQuantized) ||
+                 llvm::any_of(op->getOperandTypes(), isQuantized);
+    return found ? WalkResult::interrupt() : WalkResult::advance();
+  });
+  return result.wasInterrupted();
 }
 
 static OwningOpRef<ModuleOp> import(llvm::MemoryBufferRef file,
@@ -179,8 +180,10 @@ OwningOpRef<ModuleOp> qnn::loadModel(llvm::MemoryBufferRef file,
       failed(chooseModelFunction(*module, loc)))
     return nullptr;
   module.get()->setLoc(loc);
-if (*actual != ModelFormat::MLIR && !options.exposeLayers && !hasQuantizedTensor(*module))
-emitRemark(loc) << "nothing in this model is quantized; it is computed as it is, without integer kernels";
+  if (*actual != ModelFormat::MLIR && !options.exposeLayers &&
+      !hasQuantizedTensor(*module))
+    emitRemark(loc) << "nothing in this model is quantized; it is computed as "
+                       "it is, without integer kernels";
   return module;
 }
 

@@ -32,7 +32,7 @@ static MlirModule import(MlirContext context, const char *path,
     return (MlirModule){NULL};
   fseek(file, 0, SEEK_END);
   size_t size = (size_t)ftell(file);
-  rewind(file);
+  fseek(file, 0, SEEK_SET);
   char *bytes = malloc(size + 1);
   size = fread(bytes + 1, 1, size, file);
   fclose(file);
