@@ -22,6 +22,7 @@ qnn_add_library(QNNToVector COMPONENT Vector
   TransposingKernels.cpp
   VectorBuilder.cpp
   WinogradKernel.cpp
+  WinogradTransforms.cpp
   X86/X86Hooks.cpp
 
   LINK QNNDialect)

@@ -7,6 +7,7 @@
 #include "MatrixPlan.h"
 
 #include "PackedWeights.h"
+#include "WinogradTransforms.h"
 
 #include <limits>
 
@@ -33,8 +34,8 @@ static constexpr int64_t kCacheLineBytes = 64;
 static double real(int64_t value) { return static_cast<double>(value); }
 
 int64_t MatrixPlan::getBandTiles() const {
-  if (isWinograd)
-    return ceilDiv(ceilDiv(y.band, 2) * ceilDiv(x.band, 2), getTileRows());
+  if (isWinograd())
+    return ceilDiv(getBandPatches(), getTileRows());
   return ceilDiv(y.band, y.tile) * ceilDiv(x.band, x.tile);
 }
 
@@ -42,10 +43,10 @@ namespace {
 class Planner {
 public:
   Planner(const Contraction &c, const Machine &machine,
-          double epilogueInstructions, const Dot &dot, bool isWinograd)
+          double epilogueInstructions, const Dot &dot, int64_t patchSize)
       : c(c), machine(machine), epilogueInstructions(epilogueInstructions) {
     plan.dot = dot;
-    plan.isWinograd = isWinograd;
+    plan.patchSize = patchSize;
   }
 
   MatrixPlan run();
@@ -55,24 +56,19 @@ private:
   void chooseTile();
   void chooseBand();
   void planPrefetch();
-  /// The pixels along an axis, and the multiplications, of one accumulator.
-  int64_t getPatchSize() const { return plan.isWinograd ? 2 : 1; }
-  int64_t getPoints() const { return plan.isWinograd ? 16 : 1; }
   double estimateTile(int64_t rows, int64_t vectors) const;
   int64_t getBlockBytes(int64_t vectors) const {
-    return getPoints() * plan.getSteps() * vectors * machine.lanes *
+    return plan.getPoints() * plan.getSteps() * vectors * machine.lanes *
            plan.dot.getDepth() * getElementBytes(plan.packedType);
   }
   double estimateBands() const;
   void setBand(int64_t rows, int64_t columns);
-  int64_t getBandPatches() const {
-    return ceilDiv(plan.y.band, getPatchSize()) *
-           ceilDiv(plan.x.band, getPatchSize());
-  }
   int64_t getBandBytes() const {
-    int64_t pixels = plan.y.staged * plan.x.staged +
-                     (plan.isWinograd ? getPoints() * getBandPatches() : 0);
-    return pixels * plan.pixelStride * getElementBytes(plan.dot.activation);
+    int64_t points =
+        plan.isWinograd() ? plan.getPoints() * plan.getBandPatches() : 0;
+    return (plan.y.staged * plan.x.staged + points) * plan.pixelStride *
+               getElementBytes(plan.dot.activation) +
+           points * plan.vectors * machine.getVectorBytes();
   }
 
   MatrixPlan plan;
@@ -98,7 +94,7 @@ void Planner::planReduction() {
       axis->sampling = window->stride;
 
   plan.packedType = plan.dot.getOperandType();
-  if (plan.isWinograd) {
+  if (plan.isWinograd()) {
     plan.runSteps = ceilDiv(c.inputChannels, depth);
     return;
   }
@@ -118,16 +114,17 @@ double Planner::estimateTile(int64_t rows, int64_t vectors) const {
   step += real(rows) * plan.dot.rowCycles;
   // Loads and loop control are not quite free beside the dots.
   step += 0.1 * loads + 0.5;
-  int64_t blockBytes = getBlockBytes(vectors);
-  if (blockBytes > machine.firstCacheBytes / 2) {
-    double stream = real(blockBytes) / real(getPoints() * plan.getSteps()) /
+  int64_t pointBytes = getBlockBytes(vectors) / plan.getPoints();
+  if (pointBytes > machine.firstCacheBytes / 2) {
+    double stream = real(pointBytes) / real(plan.getSteps()) /
                     machine.secondCacheBytesPerCycle;
     step = std::max(step, stream) + 0.1 * stream;
   }
-  if (plan.isWinograd)
-    return real(getPoints()) *
+  if (plan.isWinograd())
+    return real(plan.getPoints()) *
                (real(plan.getSteps()) * step + real(rows * vectors) + 5) +
-           real(rows * vectors) * (4 * epilogueInstructions + 45) /
+           real(rows * vectors * plan.patchSize * plan.patchSize) *
+               (epilogueInstructions + 8 + 2 * real(plan.patchSize)) /
                machine.opsPerCycle;
   // Results are narrowed four registers at a time, and stored row by row.
   double epilogue =
@@ -135,11 +132,12 @@ double Planner::estimateTile(int64_t rows, int64_t vectors) const {
       real(ceilDiv(rows * vectors, 4) * 4) +
       real(rows * (llvm::popcount<uint64_t>(vectors) + vectors % 2));
   double extraSteps = extraShare * real(plan.getSteps());
+  // An extra step is joined with no other.
+  double extraDot = plan.dot.cycles * (plan.dot.joinsSteps ? 1.3 : 1);
   double extra =
       extraShare == 0
           ? 0
-          : real(vectors) *
-                (4 + extraSteps * (real(rows) * plan.dot.cycles + 1.5));
+          : real(vectors) * (4 + extraSteps * (real(rows) * extraDot + 1.5));
   return real(plan.getSteps()) * step + extra + epilogue / machine.opsPerCycle +
          12;
 }
@@ -147,8 +145,9 @@ double Planner::estimateTile(int64_t rows, int64_t vectors) const {
 void Planner::chooseTile() {
   // The patches of a tile need not form a rectangle.
   int64_t rows = c.y.output, columns = c.x.output;
-  if (plan.isWinograd)
-    columns = ceilDiv(std::exchange(rows, 1), 2) * ceilDiv(columns, 2);
+  if (plan.isWinograd())
+    columns = ceilDiv(std::exchange(rows, 1), plan.patchSize) *
+              ceilDiv(columns, plan.patchSize);
   double best = std::numeric_limits<double>::infinity();
   auto consider = [&](int64_t height, int64_t width, int64_t vectors) {
     int64_t blocks = ceilDiv(c.outputChannels, vectors * machine.lanes);
@@ -170,9 +169,10 @@ void Planner::chooseTile() {
   for (int64_t vectors = 1; vectors <= mostVectors; ++vectors) {
     // A single row uses each weight once, so needs no register for it.
     // A load that serves several steps stays in a register for each row.
-    int64_t fittingRows = plan.dot.stepsPerLoad == 1
-                              ? available / vectors - 1
-                              : (available - vectors) / (vectors + 1);
+    int64_t fittingRows =
+        plan.dot.stepsPerLoad == 1
+            ? available / vectors - (plan.dot.joinsSteps ? 2 : 1)
+            : (available - vectors) / (vectors + 1);
     int64_t mostRows = std::clamp<int64_t>(fittingRows, 1, 16);
     for (int64_t width = 1; width <= std::min(mostRows, columns); ++width)
       for (int64_t height = 1; height <= std::min(mostRows / width, rows);
@@ -211,7 +211,8 @@ double Planner::estimateBands() const {
     block += 0.5 * real(blockBytes) / machine.secondCacheBytesPerCycle;
   double staging = 0;
   if (plan.isStaged)
-    staging = 1.5 * real(getBandBytes()) / real(machine.getVectorBytes()) +
+    staging = (plan.patchSize == 4 ? 2.5 : 1.5) * real(getBandBytes()) /
+                  real(machine.getVectorBytes()) +
               10 * real(plan.y.staged);
   // An odd task out leaves a second thread idle, which counts a little.
   int64_t tasks = bands * plan.blocks;
@@ -219,10 +220,11 @@ double Planner::estimateBands() const {
 }
 
 void Planner::chooseBand() {
-  int64_t limit = std::clamp(getBlockBytes(plan.vectors) * plan.blocks,
-                             kBandBytes * getPatchSize(), kLargestBandBytes);
-  int64_t rowStep = plan.isWinograd ? 2 : plan.y.tile;
-  int64_t columnStep = plan.isWinograd ? 2 : plan.x.tile;
+  int64_t limit =
+      std::clamp(getBlockBytes(plan.vectors) * plan.blocks,
+                 kBandBytes * (plan.isWinograd() ? 2 : 1), kLargestBandBytes);
+  int64_t rowStep = plan.isWinograd() ? plan.patchSize : plan.y.tile;
+  int64_t columnStep = plan.isWinograd() ? plan.patchSize : plan.x.tile;
   std::pair best(rowStep, columnStep);
   plan.cycles = std::numeric_limits<double>::infinity();
   int64_t columnSteps = ceilDiv(c.x.output, columnStep);
@@ -235,7 +237,7 @@ void Planner::chooseBand() {
       if (getBandBytes() > limit && (width > 1 || rows > rowStep))
         break;
       double cycles = estimateBands();
-      if (cycles < plan.cycles && getBandPatches() >= plan.getTileRows()) {
+      if (cycles < plan.cycles && plan.getBandPatches() >= plan.getTileRows()) {
         plan.cycles = cycles;
         best = {plan.y.band, plan.x.band};
       }
@@ -247,11 +249,12 @@ void Planner::chooseBand() {
 void Planner::planPrefetch() {
   int64_t step = ceilDiv(plan.vectors * machine.lanes * plan.dot.getDepth(),
                          plan.getBandTiles());
+  // Joined steps share one prefetch.
+  int64_t line = kCacheLineBytes / (plan.dot.joinsSteps ? 2 : 1);
   if (machine.prefetches && c.weightData && plan.getBandTiles() > 1 &&
       c.getBatches() * c.y.output * c.x.output <= kMostPixelsForPrefetch &&
       getBlockBytes(plan.vectors) * plan.blocks >= kFewestBytesForPrefetch)
-    plan.prefetchStep =
-        std::min(step, kCacheLineBytes / getElementBytes(plan.packedType));
+    plan.prefetchStep = std::min(step, line / getElementBytes(plan.packedType));
 }
 
 MatrixPlan Planner::run() {
@@ -268,34 +271,38 @@ MatrixPlan Planner::run() {
   return plan;
 }
 
-static bool suitsWinograd(const Contraction &c, const Dot &dot) {
-  auto suits = [](const WindowAxis &axis) {
+static bool suitsWinograd(const Contraction &c, const Dot &dot,
+                          int64_t patchSize) {
+  auto suits = [&](const WindowAxis &axis) {
     return axis.taps == 3 && axis.stride == 1 && axis.dilation == 1 &&
-           axis.output >= 2;
+           axis.output >= patchSize;
   };
-  // Four times the sum of the stored inputs' products must fit 32 bits.
-  auto fits = [](Interval range) {
-    return llvm::isInt<30>(range.max - range.min);
+  // The sum of the stored inputs' products must fit 32 bits once scaled.
+  auto fits = [&](Interval range) {
+    return llvm::isIntN(32 - getWinogradShift(patchSize),
+                        range.max - range.min);
   };
   return suits(c.y) && suits(c.x) && c.groups == 1 &&
          dot.activation.isInteger(16) && c.getInputType().isInteger(8) &&
          !c.hasWideResult && c.constantInputZeroPoint &&
-         !c.resultRanges.empty() && llvm::all_of(c.resultRanges, fits);
+         !c.resultRanges.empty() && llvm::all_of(c.resultRanges, fits) &&
+         (patchSize == 2 || c.doWeightsFit(8));
 }
 
 MatrixPlan tuned::planMatrix(const Contraction &c, const TargetHooks &hooks,
                              double epilogueInstructions) {
-  auto planWith = [&](const Dot &dot, bool isWinograd) {
-    return Planner(c, hooks.getMachine(), epilogueInstructions, dot, isWinograd)
+  auto planWith = [&](const Dot &dot, int64_t patchSize) {
+    return Planner(c, hooks.getMachine(), epilogueInstructions, dot, patchSize)
         .run();
   };
   Dot dot = hooks.getMatrixDot(c.getInputType(), c.y.output * c.x.output);
-  SmallVector<MatrixPlan, 3> plans{planWith(dot, false)};
-  if (suitsWinograd(c, dot))
-    plans.push_back(planWith(dot, true));
-  std::optional<Dot> limited = hooks.getLimitedDot(c.input.getContext());
-  if (limited && c.getInputType().isInteger(8) && c.doWeightsFit(8))
-    plans.push_back(planWith(*limited, false));
+  SmallVector<MatrixPlan, 4> plans{planWith(dot, 1)};
+  for (int64_t patchSize : {2, 4})
+    if (suitsWinograd(c, dot, patchSize))
+      plans.push_back(planWith(dot, patchSize));
+  if (c.getInputType().isInteger(8) && c.doWeightsFit(8))
+    for (const Dot &limited : hooks.getLimitedDots(c.input.getContext()))
+      plans.push_back(planWith(limited, 1));
   return *llvm::min_element(plans,
                             [](const MatrixPlan &lhs, const MatrixPlan &rhs) {
                               return lhs.cycles < rhs.cycles;

@@ -31,13 +31,21 @@ struct PlannedAxis {
 struct MatrixPlan {
   int64_t getTileRows() const { return y.tile * x.tile; }
   int64_t getBandTiles() const;
+  int64_t getBandPatches() const {
+    return ceilDiv(y.band, patchSize) * ceilDiv(x.band, patchSize);
+  }
+  bool isWinograd() const { return patchSize > 1; }
+  /// The accumulators of one patch and channel.
+  int64_t getPoints() const {
+    return isWinograd() ? (patchSize + 2) * (patchSize + 2) : 1;
+  }
   /// Dots for one accumulator.
   int64_t getSteps() const { return tapRows * runs * runSteps; }
 
   Dot dot;
-  /// Whether it is for the Winograd kernel, whose tiles count 2x2 patches and
-  /// whose steps are those of one of the 16 points.
-  bool isWinograd = false;
+  /// Over 1 for the Winograd kernel, whose tiles count square patches of this
+  /// size and whose steps are those of one point.
+  int64_t patchSize = 1;
   PlannedAxis y, x;
   /// False when tiles can read the input as it is.
   bool isStaged = true;

@@ -154,18 +154,27 @@ struct ExtraSteps {
 };
 } // namespace
 
-/// Moves one of each pair of weights that exceeds the limit to an extra step.
+/// Whether the weights of one sign sum to more than `limit` in magnitude.
+static bool exceeds(ArrayRef<int8_t> weights, int64_t limit) {
+  int64_t positive = 0, negative = 0;
+  for (int64_t weight : weights)
+    (weight > 0 ? positive : negative) += weight;
+  return positive > limit || -negative > limit;
+}
+
+/// Moves one of each pair of weights that exceeds the limit to an extra step,
+/// and the second of two joined pairs that do.
 static ExtraSteps splitLargePairs(TensorData &packed, const MatrixPlan &plan) {
   ExtraSteps extra;
-  int64_t steps = plan.getSteps();
+  int64_t steps = plan.getSteps(), limit = plan.dot.pairLimit;
   int64_t width = packed.getShape()[2] / plan.vectors * plan.dot.getDepth();
-  auto splitRegister = [&](int8_t *weights, int64_t step) {
+  auto moveOut = [&](int8_t *weights, int64_t step, auto countToMove) {
     size_t start = extra.weights.size();
     for (int64_t i = 0; i < width; i += 2) {
-      if (std::abs(weights[i] + weights[i + 1]) <= plan.dot.pairLimit)
-        continue;
-      extra.weights.resize(start + width);
-      extra.weights[start + i] = std::exchange(weights[i], 0);
+      for (int64_t j = i, end = i + countToMove(weights + i); j < end; ++j) {
+        extra.weights.resize(start + width);
+        extra.weights[start + j] = std::exchange(weights[j], 0);
+      }
     }
     int64_t run = step / plan.runSteps;
     if (extra.weights.size() != start)
@@ -173,6 +182,16 @@ static ExtraSteps splitLargePairs(TensorData &packed, const MatrixPlan &plan) {
           static_cast<int32_t>(run / plan.runs * plan.y.tapStride +
                                run % plan.runs * plan.x.tapStride +
                                step % plan.runSteps * plan.dot.getDepth()));
+  };
+  auto splitRegister = [&](int8_t *weights, int64_t step) {
+    moveOut(weights, step, [&](const int8_t *pair) {
+      return exceeds({pair, 2}, limit) ? 1 : 0;
+    });
+    if (plan.dot.joinsSteps && step % plan.runSteps % 2 == 1)
+      moveOut(weights, step, [&](const int8_t *pair) {
+        const int8_t *first = pair - plan.vectors * width;
+        return exceeds({first[0], first[1], pair[0], pair[1]}, limit) ? 2 : 0;
+      });
   };
 
   auto *weights = reinterpret_cast<int8_t *>(packed.getMutableBytes().data());

@@ -41,7 +41,7 @@ static KernelSummary emitContraction(Kernel &kernel,
     return emitDepthwiseKernel(kernel, contraction, epilogue);
   MatrixPlan plan =
       planMatrix(contraction, kernel.getHooks(), epilogue.countInstructions());
-  return plan.isWinograd
+  return plan.isWinograd()
              ? emitWinogradKernel(kernel, contraction, plan, epilogue)
              : emitMatrixKernel(kernel, contraction, plan, epilogue);
 }

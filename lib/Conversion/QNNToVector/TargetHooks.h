@@ -49,6 +49,9 @@ struct Dot {
   /// If not 0, the dot is only exact while two neighbouring weights of the same
   /// sign sum to at most this magnitude.
   int64_t pairLimit = 0;
+  /// Whether the steps of a run go two at a time, with that limit on the four
+  /// weights of both pairs.
+  bool joinsSteps = false;
 
   // The rest is for the matrix kernel, whose step multiplies `getDepth()`
   // activations of each row by as many weights of each channel.
@@ -118,15 +121,20 @@ public:
   /// The dot for activations of type `input`: 8 or 16 bits, or f32.
   virtual Dot getDot(Type input) const;
 
-  /// A faster dot for 8-bit activations that has a `pairLimit`, if there is
-  /// one.
-  virtual std::optional<Dot> getLimitedDot(MLIRContext *) const {
-    return std::nullopt;
-  }
+  /// Faster dots for 8-bit activations, which have a `pairLimit`.
+  virtual SmallVector<Dot, 2> getLimitedDots(MLIRContext *) const { return {}; }
 
   /// All three are one register.
   virtual Value dot(VectorBuilder &b, const Dot &dot, Value accumulator,
                     Value activations, Value weights) const;
+
+  /// The two steps of a dot that `joinsSteps`.
+  virtual Value dotTwice(VectorBuilder &b, const Dot &dot, Value accumulator,
+                         std::array<Value, 2> activations,
+                         std::array<Value, 2> weights) const {
+    accumulator = this->dot(b, dot, accumulator, activations[0], weights[0]);
+    return this->dot(b, dot, accumulator, activations[1], weights[1]);
+  }
 
   /// The dot for a matrix kernel whose result has `rows` rows in each batch.
   virtual Dot getMatrixDot(Type input, int64_t rows) const {

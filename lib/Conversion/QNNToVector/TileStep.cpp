@@ -70,6 +70,33 @@ static Values multiplyLoad(Kernel &kernel, const Dot &dot, Values accumulators,
   return accumulators;
 }
 
+/// Adds two steps of a dot that joins them.
+static Values multiplyJoined(Kernel &kernel, const Dot &dot,
+                             Values accumulators, const TileOperands &operands,
+                             const Index &firstActivation,
+                             const Index &firstWeight) {
+  VectorBuilder &b = kernel.getBuilder();
+  int64_t lanes = kernel.getMachine().lanes, depth = dot.getDepth();
+  int64_t vectors = countVectors(accumulators, operands);
+  Values columns;
+  for (int64_t i = 0; i < 2 * vectors; ++i)
+    columns.push_back(b.load(operands.weights, firstWeight + i * lanes * depth,
+                             lanes * depth, lanes * depth));
+  auto broadcast = [&](int64_t offset) {
+    Value bytes = b.load(operands.activations, firstActivation + offset, depth);
+    Value word = b.extract(b.bitcast(bytes, b.getI32Type()), 0);
+    return b.bitcast(b.splat(word, lanes), dot.getOperandType());
+  };
+  Value *sum = accumulators.begin();
+  for (int64_t offset : operands.rowOffsets) {
+    std::array row{broadcast(offset), broadcast(offset + depth)};
+    for (int64_t i = 0; i < vectors; ++i, ++sum)
+      *sum = kernel.getHooks().dotTwice(b, dot, *sum, row,
+                                        {columns[i], columns[vectors + i]});
+  }
+  return accumulators;
+}
+
 Values tuned::multiplyStep(Kernel &kernel, const Dot &dot, Values accumulators,
                            const TileOperands &operands,
                            const Index &firstActivation,
@@ -82,7 +109,7 @@ Values tuned::multiplyRun(Kernel &kernel, const Dot &dot, Values accumulators,
                           const TileOperands &operands,
                           const Index &firstActivation,
                           const Index &firstWeight, int64_t steps) {
-  int64_t depth = dot.getDepth(), group = dot.stepsPerLoad;
+  int64_t depth = dot.getDepth(), group = dot.joinsSteps ? 2 : dot.stepsPerLoad;
   int64_t stepSize = getStepSize(kernel, dot, accumulators, operands);
   auto multiplyFrom = [&](const Index &step, int64_t count, Values sums) {
     VectorBuilder &b = kernel.getBuilder();
@@ -93,9 +120,13 @@ Values tuned::multiplyRun(Kernel &kernel, const Dot &dot, Values accumulators,
                        operands.prefetchStart + step * operands.prefetchStep),
           /*isWrite=*/false, /*localityHint=*/2, /*isDataCache=*/true);
 
-    return multiplyLoad(kernel, dot, std::move(sums), operands,
-                        firstActivation + step * depth,
-                        firstWeight + step * stepSize, count);
+    Index activation = firstActivation + step * depth;
+    Index weight = firstWeight + step * stepSize;
+    if (dot.joinsSteps && count == 2)
+      return multiplyJoined(kernel, dot, std::move(sums), operands, activation,
+                            weight);
+    return multiplyLoad(kernel, dot, std::move(sums), operands, activation,
+                        weight, count);
   };
   int64_t looped = steps <= kMostUnrolledSteps ? 0 : steps / group * group;
   accumulators = kernel.getBuilder().loop(

@@ -75,12 +75,34 @@ def convolution(random, x, weights, stride=1, convention=None, relu=False):
 
 @needs_avx2
 @pytest.mark.parametrize("dtype", [np.int8, np.uint8])
-@pytest.mark.parametrize("shape", [(1, 16, 16, 32), (2, 13, 9, 45), (1, 37, 64, 24)])
-def test_winograd(tmp_path, shape, dtype):
+@pytest.mark.parametrize(
+    ("shape", "patch"),
+    [
+        ((1, 16, 16, 32), 4),
+        ((2, 15, 11, 45), 4),
+        ((1, 37, 64, 24), 4),
+        ((2, 3, 19, 45), 2),
+        # These sums are too large for patches of 4.
+        ((1, 8, 8, 160), 2),
+    ],
+)
+def test_winograd(tmp_path, shape, patch, dtype):
     random = np.random.default_rng(1)
     x = extreme_input(random, shape, dtype)
     weights = extreme_input(random, (37, 3, 3, shape[3]), np.int8)
-    check(tmp_path, x, *convolution(random, x, weights), "winograd", "x86-64-avx2")
+    check(tmp_path, x, *convolution(random, x, weights), f"patch {patch}", "x86-64-avx2")
+
+
+@needs_avx2
+@pytest.mark.parametrize(("channels", "patch"), [(114, 4), (115, 2)])
+def test_winograd_with_the_largest_sums(tmp_path, channels, patch):
+    """9 * 114 * 255 * 128 is just below 2^25."""
+    random = np.random.default_rng(1)
+    x = extreme_input(random, (1, 16, 16, channels), np.uint8)
+    x[:, :8] = 255
+    weights = extreme_input(random, (16, 3, 3, channels), np.int8)
+    weights[0], weights[1] = -128, 127
+    check(tmp_path, x, *convolution(random, x, weights), f"patch {patch}", "x86-64-avx2")
 
 
 @needs_avx2
@@ -92,7 +114,20 @@ def test_pairs_that_would_saturate_get_extra_steps(tmp_path, taps, stride):
     pairs = weights.reshape(-1, 2)
     for pair in [(127, 127), (-128, -128), (127, 2), (-128, -1), (127, 1), (-128, 0)]:
         pairs[random.integers(0, len(pairs), len(pairs) // 2000)] = pair
-    check(tmp_path, x, *convolution(random, x, weights, stride), "vpmaddubsw", "x86-64-avx2")
+    check(tmp_path, x, *convolution(random, x, weights, stride), "vpmaddubsw ", "x86-64-avx2")
+
+
+@needs_avx2
+@pytest.mark.parametrize(("taps", "stride", "channels"), [(1, 1, 202), (3, 2, 200), (5, 1, 132)])
+def test_small_weights_join_two_steps(tmp_path, taps, stride, channels):
+    random = np.random.default_rng(2)
+    x = extreme_input(random, (1, 11, 13, channels), np.uint8)
+    weights = random.integers(-32, 33, (40, taps, taps, channels)).astype(np.int8)
+    flat = weights.reshape(-1)
+    for run in [[127] * 8, [-128] * 8, [33] * 8, [32] * 8, [127, -128] * 4]:
+        for first in random.integers(0, len(flat) - 8, 1 + len(flat) // 20000):
+            flat[first : first + 8] = run
+    check(tmp_path, x, *convolution(random, x, weights, stride), "vpaddw", "x86-64-avx2")
 
 
 @pytest.mark.parametrize("relu", [False, True])

@@ -32,9 +32,12 @@ public:
   }
 
   Dot getDot(Type input) const override;
-  std::optional<Dot> getLimitedDot(MLIRContext *context) const override;
+  SmallVector<Dot, 2> getLimitedDots(MLIRContext *context) const override;
   Value dot(VectorBuilder &b, const Dot &dot, Value accumulator,
             Value activations, Value weights) const override;
+  Value dotTwice(VectorBuilder &b, const Dot &dot, Value accumulator,
+                 std::array<Value, 2> activations,
+                 std::array<Value, 2> weights) const override;
   Value interleave(VectorBuilder &b, ArrayRef<Value> rows) const override;
   bool prefersProvenRescale(Rounding rounding) const override {
     return rounding != Rounding::Float;
@@ -110,16 +113,15 @@ Dot X86Hooks::getDot(Type input) const {
           5, 0};
 }
 
-std::optional<Dot> X86Hooks::getLimitedDot(MLIRContext *context) const {
+SmallVector<Dot, 2> X86Hooks::getLimitedDots(MLIRContext *context) const {
   if (hasVNNI || !hasByteShuffle)
-    return std::nullopt;
-  // Two products are summed in 16 bits, where 255 * 128 just fits.
-  return Dot{"vpmaddubsw",
-             IntegerType::get(context, 8, IntegerType::Unsigned),
-             3.15 / machine.opsPerCycle,
-             1,
-             2,
-             /*pairLimit=*/128};
+    return {};
+  // Products are summed in 16 bits, where 255 * 128 just fits.
+  Type byte = IntegerType::get(context, 8, IntegerType::Unsigned);
+  return {
+      {"vpmaddubsw", byte, 3.3 / machine.opsPerCycle, 1, 2, /*pairLimit=*/128},
+      {"vpmaddubsw+vpaddw", byte, 2.7 / machine.opsPerCycle, 1, 2,
+       /*pairLimit=*/128, /*joinsSteps=*/true}};
 }
 
 Value X86Hooks::dot(VectorBuilder &b, const Dot &dot, Value accumulator,
@@ -135,6 +137,14 @@ Value X86Hooks::dot(VectorBuilder &b, const Dot &dot, Value accumulator,
   return b.intrinsic(
       "llvm.x86.avx512." + dot.name + "." + Twine(32 * machine.lanes),
       accumulator.getType(), {accumulator, activations, weights});
+}
+
+Value X86Hooks::dotTwice(VectorBuilder &b, const Dot &, Value accumulator,
+                         std::array<Value, 2> activations,
+                         std::array<Value, 2> weights) const {
+  Value sums = call(b, "pmadd.ub.sw", 16, activations[0], weights[0]);
+  sums = b.add(sums, call(b, "pmadd.ub.sw", 16, activations[1], weights[1]));
+  return b.add(accumulator, call(b, "pmadd.wd", 32, sums, b.like(sums, 1)));
 }
 
 /// Interleaves the low or high halves of each 16 bytes, as punpck does.
