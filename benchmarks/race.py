@@ -140,13 +140,16 @@ def race_model(model: Path, args: argparse.Namespace, pool: int | None, folder: 
                 )
     exact = {contender.name: is_equal(contender, expected) for contender in field if expected}
 
-    times = take_turns(field, args.rounds, THREAD_PAUSE_SECONDS if args.threads > 1 else 0)
+    alone = [contenders.load_compiled("alone", folder, inputs, None)[0]] if pool else []
+    times = take_turns(field + alone, args.rounds, THREAD_PAUSE_SECONDS if pool else 0)
+    to_one_thread = paired_ratio(times[OURS], times.pop("alone")) if pool else None
     ratios = {peer.name: paired_ratio(times[OURS], times[peer.name]) for peer in field[1:]}
     macs = re.search(r"MODEL_MULTIPLY_ACCUMULATES (\d+)", header)
     return Entry(
         name=model.parent.name if model.stem == "model" else model.stem,
         seconds={name: statistics.median(values) for name, values in times.items()},
         ratios=ratios,
+        to_one_thread=to_one_thread,
         exact=exact,
         macs=int(macs[1]) if macs else 0,
         compile_seconds=seconds,

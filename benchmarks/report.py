@@ -23,6 +23,8 @@ class Entry:
     seconds: dict[str, float]
     # Our time over each peer's.
     ratios: dict[str, float]
+    # Our time over that of the same object with no thread pool.
+    to_one_thread: float | None
     exact: dict[str, bool]
     macs: int
     compile_seconds: float
@@ -62,7 +64,8 @@ def format_time(entry: Entry, name: str) -> str:
 
 def format_table(race: Race) -> str:
     columns = ["Model", *(f"{name}, ms" for name in race.contenders)]
-    columns += ["Ratio", "Of peak", "Compile, s", "Arena, KiB", "Live, KiB"]
+    columns += ["Ratio", *["To one thread"] * (race.threads > 1)]
+    columns += ["Of peak", "Compile, s", "Arena, KiB", "Live, KiB"]
     rows = [columns, ["---"] + ["---:"] * (len(columns) - 1)]
     for entry in race.entries:
         share = entry.macs / entry.seconds[OURS] / race.peak if race.peak else 0
@@ -71,6 +74,7 @@ def format_table(race: Race) -> str:
                 entry.name,
                 *(format_time(entry, name) for name in race.contenders),
                 f"{entry.ratio:.2f}" if entry.ratio else "",
+                *([f"{entry.to_one_thread:.2f}"] if entry.to_one_thread else []),
                 f"{share:.0%}" if share else "",
                 f"{entry.compile_seconds:.1f}",
                 f"{entry.arena_bytes / 1024:.0f}",
@@ -98,7 +102,7 @@ def draw_chart(races: list[Race], path: Path) -> None:
     matplotlib.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": OURS, "font.size": 9})
     from matplotlib import pyplot
 
-    size = (5 * len(races), 0.42 * len(races[0].entries) + 1.2)
+    size = (5 * len(races) + 2, 0.42 * len(races[0].entries) + 1.2)
     figure, panels = pyplot.subplots(
         1, len(races), figsize=size, sharey=True, squeeze=False, layout="constrained"
     )
