@@ -186,6 +186,11 @@ struct PlanArenaPass : qnn::impl::QNNPlanArenaPassBase<PlanArenaPass> {
     func::FuncOp model = findModel(module);
     if (!model)
       return signalPassFailure();
+    if (Operation *init = module.lookupSymbol(kInitFunction)) {
+      init->emitError() << "@" << kInitFunction
+                        << " exists already; an arena is planned only once";
+      return signalPassFailure();
+    }
     model.walk([](memref::DeallocOp dealloc) { dealloc.erase(); });
 
     OpSpans spans = numberOps(model);

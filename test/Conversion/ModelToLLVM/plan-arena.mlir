@@ -76,3 +76,12 @@ func.func @main() {
   %0 = memref.alloc() : memref<4294967296x4294967296xi32>
   return
 }
+
+// -----
+
+// expected-error @+1 {{@qnn.init exists already; an arena is planned only once}}
+func.func private @qnn.init(memref<128xi8>)
+
+func.func @main(%arena: memref<128xi8>) {
+  return
+}

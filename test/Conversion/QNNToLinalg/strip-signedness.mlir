@@ -33,6 +33,9 @@ func.func @foreign(%x: tensor<2xui8>) -> tensor<2xui8> {
   return %1 : tensor<2xui8>
 }
 
+// CHECK-LABEL: llvm.func @without_results(i8)
+llvm.func @without_results(i8)
+
 // CHECK-LABEL: @resource
 // CHECK-NEXT: arith.constant dense_resource<bytes> : tensor<2xi8>
 func.func @resource() -> tensor<2xui8> {

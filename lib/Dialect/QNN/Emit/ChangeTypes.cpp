@@ -26,6 +26,16 @@ bool qnn::isTypeAgnostic(Operation *op) {
                             op->getName().getDialectNamespace());
 }
 
+static void changeSignature(FunctionOpInterface function,
+                            function_ref<Type(Type)> convert) {
+  auto inputs = llvm::map_to_vector(function.getArgumentTypes(), convert);
+  auto results = llvm::map_to_vector(function.getResultTypes(), convert);
+  // Not every type can be rebuilt: that of a void `llvm.func`, for one.
+  if (!llvm::equal(inputs, function.getArgumentTypes()) ||
+      !llvm::equal(results, function.getResultTypes()))
+    function.setType(function.cloneTypeWith(inputs, results));
+}
+
 void qnn::changeTypes(
     Operation *root, function_ref<Type(Type)> convert,
     function_ref<bool(Operation *)> mayChange,
@@ -62,8 +72,6 @@ void qnn::changeTypes(
         for (Value argument : block.getArguments())
           change(argument, op);
     if (auto function = dyn_cast<FunctionOpInterface>(op))
-      function.setType(function.cloneTypeWith(
-          llvm::map_to_vector(function.getArgumentTypes(), convert),
-          llvm::map_to_vector(function.getResultTypes(), convert)));
+      changeSignature(function, convert);
   }
 }
