@@ -178,6 +178,11 @@ static llvm::Expected<Contraction> describeGeometry(Operation *op) {
 }
 
 llvm::Expected<Contraction> Contraction::describe(Operation *op) {
+  // Packing takes a table of 32-bit offsets, which may be as long as they are.
+  constexpr int64_t kMostWeights = int64_t{1} << 28;
+  RankedTensorType weights = getTensorType(op->getOperand(1));
+  if (weights.hasStaticShape() && weights.getNumElements() > kMostWeights)
+    return llvm::createStringError("it has more than 2^28 weights");
   llvm::Expected<Contraction> c = describeGeometry(op);
   if (!c)
     return c;
@@ -185,7 +190,7 @@ llvm::Expected<Contraction> Contraction::describe(Operation *op) {
   if (c->isFloat())
     return c;
 
-  unsigned weightBits = getTensorType(c->weights).getElementTypeBitWidth();
+  unsigned weightBits = weights.getElementTypeBitWidth();
   if (weightBits > 8)
     return llvm::createStringError("its weights have more than 8 bits");
   if (weightBits < 8 && !c->weightData)

@@ -32,3 +32,14 @@ func.func @long_sums(%x: tensor<2x600xi16>) -> tensor<2x4xi64> {
   } : tensor<2x4xi64>
   return %a : tensor<2x4xi64>
 }
+
+// CHECK: qnn.dense
+func.func @huge_weights(%x: tensor<1x2000000000xi8>) -> tensor<1x4xi32> {
+  %w = qnn.constant dense<1> : tensor<4x2000000000xi8>
+  // expected-remark @below {{no tuned kernel: it has more than 2^28 weights}}
+  %a = qnn.fused {
+    %0 = qnn.dense %x, %w : tensor<1x2000000000xi8>, tensor<4x2000000000xi8> -> tensor<1x4xi32>
+    qnn.yield %0 : tensor<1x4xi32>
+  } : tensor<1x4xi32>
+  return %a : tensor<1x4xi32>
+}

@@ -83,3 +83,15 @@ func.func @no_tables(%x: tensor<2xi8>, %y: tensor<2xi8>, %wide: tensor<2xi16>, %
   %5 = qnn.activation tanh %x from(%runtime, %z) to(%s, %z) onnx : tensor<2xi8> -> tensor<2xi8>
   return %0, %1, %2, %3, %4, %5 : tensor<2xi8>, tensor<2xf32>, tensor<2xi8>, tensor<2xi8>, tensor<2xi8>, tensor<2xi8>
 }
+
+// The constant would not fit in memory.
+// CHECK-LABEL: @huge_splat
+// CHECK: qnn.lookup
+!huge = tensor<1000000x1000000xi8>
+func.func @huge_splat(%x: !huge) -> !huge {
+  %splat = qnn.constant dense<3> : !huge
+  %scale = qnn.constant dense<0.5> : tensor<f32>
+  %zero = qnn.constant dense<0> : tensor<i32>
+  %y = qnn.mul %x from(%scale, %zero), %splat from(%scale, %zero) to(%scale, %zero) tflite : !huge, !huge -> !huge
+  return %y : !huge
+}

@@ -113,10 +113,10 @@ static int64_t getRowSize(OpOperand &operand) {
 static std::optional<TensorData> matchUniformRow(Value value, int64_t size) {
   if (!matchUniformInt(value) && !matchUniformFloat(value))
     return std::nullopt;
-  TensorData constant = *matchConstant(value);
+  TensorData constant = *matchStoredElements(value);
   ArrayRef<char> element = constant.getBytes().take_front(
       getElementBytes(constant.getElementType()));
-  TensorData row = TensorData::zeros(getRowType(constant.getType(), size));
+  TensorData row = TensorData::zeros(getRowType(getTensorType(value), size));
   for (int64_t i = 0; i < row.size(); ++i)
     llvm::copy(element, row.getMutableBytes().begin() + i * element.size());
   return row;
