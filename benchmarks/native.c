@@ -28,11 +28,9 @@ static double now(void) {
   return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
+#define FOUR(STEP, A, B, C, D) STEP(A) STEP(B) STEP(C) STEP(D)
 #define TWELVE(STEP)                                                           \
-  STEP(0)                                                                      \
-  STEP(1)                                                                      \
-  STEP(2) STEP(3) STEP(4) STEP(5) STEP(6) STEP(7) STEP(8) STEP(9) STEP(10)     \
-      STEP(11)
+  FOUR(STEP, 0, 1, 2, 3) FOUR(STEP, 4, 5, 6, 7) FOUR(STEP, 8, 9, 10, 11)
 #define VNNI_512(N) "vpdpbusd %%zmm14, %%zmm15, %%zmm" #N "\n"
 #define VNNI_256(N) "%{vex%} vpdpbusd %%ymm14, %%ymm15, %%ymm" #N "\n"
 #define MADD_256(N)                                                            \
