@@ -157,7 +157,7 @@ struct ExtraSteps {
 /// Whether the weights of one sign sum to more than `limit` in magnitude.
 static bool exceeds(ArrayRef<int8_t> weights, int64_t limit) {
   int64_t positive = 0, negative = 0;
-  for (int64_t weight : weights)
+  for (int8_t weight : weights)
     (weight > 0 ? positive : negative) += weight;
   return positive > limit || -negative > limit;
 }
