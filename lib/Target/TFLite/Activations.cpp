@@ -14,6 +14,9 @@ using namespace mlir;
 using namespace mlir::qnn;
 using namespace mlir::qnn::tflite;
 
+/// All 15 bits are a fraction.
+constexpr Quantization kInt16Fraction = {1.0F / 32768, 0};
+
 static LogicalResult defineActivation(SourceOp &op, ActivationKind kind,
                                       float alpha = 0, float beta = 0) {
   const Operand &input = op.getInput(0);
@@ -27,6 +30,22 @@ static LogicalResult defineActivation(SourceOp &op, ActivationKind kind,
 
 template <ActivationKind Kind>
 static LogicalResult translateActivation(SourceOp &op) {
+  return defineActivation(op, Kind);
+}
+
+/// A function whose int16 kernel interpolates a table, and ignores zero points.
+template <ActivationKind Kind>
+static LogicalResult translateInterpolated(SourceOp &op) {
+  if (!op.getInput(0).getElementType().isInteger(16))
+    return defineActivation(op, Kind);
+  for (const Tensor *tensor : {op.getInput(0).tensor, &op.getOutput()})
+    if (int32_t zeroPoint = op.getQuantization(*tensor).zeroPoint)
+      return op.emitError() << "int16 tensor " << quoteName(op.loc, *tensor)
+                            << " must have zero point 0, not " << zeroPoint;
+  bool isFixed =
+      Kind == ActivationKind::Sigmoid || Kind == ActivationKind::Tanh;
+  if (isFixed && failed(op.checkFixedOutput(kInt16Fraction)))
+    return failure();
   return defineActivation(op, Kind);
 }
 
@@ -56,6 +75,13 @@ static LogicalResult translateLeakyRelu(SourceOp &op) {
 
 static LogicalResult translateSoftmax(SourceOp &op) {
   const Operand &input = op.getInput(0);
+  // TFLite takes any parameters for the outputs of other types.
+  Type type = input.getElementType();
+  if (type == op.getOutput().elementType && type.isSignlessInteger() &&
+      failed(op.checkFixedOutput(type.isInteger(8)
+                                     ? Quantization{1.0F / 256, INT8_MIN}
+                                     : kInt16Fraction)))
+    return failure();
   Parameters from = op.createParameters(*input.tensor);
   Parameters to = op.createParameters(op.getOutput());
   return op.define(Value(SoftmaxOp::create(
@@ -153,14 +179,14 @@ ArrayRef<Rule> tflite::getActivationRules() {
       {"COS", translateMath<math::CosOp>, kFloat},
       {"DEQUANTIZE", translateDequantize, kQuantized | kPacked},
       {"ELU", translateElu, kFloat | kInt8},
-      {"EXP", translateActivation<Kind::Exp>, kSigned},
+      {"EXP", translateInterpolated<Kind::Exp>, kSigned},
       {"FLOOR", translateMath<math::FloorOp>, kFloat},
       {"GELU", translateGelu, kNarrow},
       {"HARD_SWISH", translateActivation<Kind::HardSwish>, kNarrow},
       {"LEAKY_RELU", translateLeakyRelu, kReal},
-      {"LOG", translateActivation<Kind::Log>, kSigned},
+      {"LOG", translateInterpolated<Kind::Log>, kSigned},
       {"LOGICAL_NOT", translateLogicalNot, kBoolean},
-      {"LOGISTIC", translateActivation<Kind::Sigmoid>, kReal},
+      {"LOGISTIC", translateInterpolated<Kind::Sigmoid>, kReal},
       {"NEG", translateNeg, kFloat | kPlainInt},
       {"QUANTIZE", translateQuantize,
        kReal | getTypeBit(schema::TensorType::INT32)},
@@ -169,12 +195,12 @@ ArrayRef<Rule> tflite::getActivationRules() {
       {"RELU_0_TO_1", translateClip<0, 1>, kNarrow},
       {"RELU_N1_TO_1", translateClip<-1, 1>, kNarrow},
       {"ROUND", translateMath<math::RoundEvenOp>, kFloat},
-      {"RSQRT", translateActivation<Kind::Rsqrt>, kSigned},
+      {"RSQRT", translateInterpolated<Kind::Rsqrt>, kSigned},
       {"SIGN", translateSign, kFloat | kPlainInt},
       {"SIN", translateMath<math::SinOp>, kFloat},
       {"SOFTMAX", translateSoftmax, kReal},
       {"SQRT", translateActivation<Kind::Sqrt>, kFloat},
       {"SQUARE", translateSquare, kFloat},
-      {"TANH", translateActivation<Kind::Tanh>, kReal}};
+      {"TANH", translateInterpolated<Kind::Tanh>, kReal}};
   return kRules;
 }

@@ -53,10 +53,14 @@ static LogicalResult defineBinary(SourceOp &op, Formula formula,
   return op.defineActivated(result, activation);
 }
 
-/// How far to shift each int16 operand right, if all scales are powers of two.
+/// How far to shift each int16 operand right, if all scales are powers of two
+/// and all zero points are 0.
 static std::optional<std::array<int, 2>> getPowerOfTwoShifts(SourceOp &op) {
   if (!op.getInput(0).getElementType().isInteger(16))
     return std::nullopt;
+  for (const Operand &operand : llvm::concat<Operand>(op.inputs, op.results))
+    if (operand && op.getQuantization(*operand.tensor).zeroPoint != 0)
+      return std::nullopt;
   std::optional<int> lhs = op.getScaleExponent(*op.getInput(0).tensor);
   std::optional<int> rhs = op.getScaleExponent(*op.getInput(1).tensor);
   std::optional<int> output = op.getScaleExponent(op.getOutput());
@@ -276,7 +280,7 @@ ArrayRef<Rule> tflite::getArithmeticRules() {
   static constexpr Rule kRules[] = {
       {"ADD", translateAddOrSub<AddOp, schema::AddOptions, std::plus<>>,
        kNumber, 2},
-      {"ADD_N", translateAddN, kPlain},
+      {"ADD_N", translateAddN, kPlain, {1, kVariadic}},
       {"DIV", translateDiv, kPlain | kInt8 | kUInt8, 2},
       {"EQUAL", translateComparison<std::equal_to<>>, kOrdered | kBoolean, 2},
       {"FLOOR_DIV", translateFloorDiv, kPlain, 2},

@@ -7,6 +7,8 @@
 #include "ModelImporter.h"
 #include "Window.h"
 
+#include <cmath>
+
 using namespace mlir;
 using namespace mlir::qnn;
 using namespace mlir::qnn::tflite;
@@ -24,9 +26,11 @@ public:
   LogicalResult
   prepare(int64_t channelAxis,
           schema::TensorType biasType = schema::TensorType::FLOAT32);
-  /// Convolutions ignore the zero point of int8 weights, so they must have
-  /// none.
+  /// For kernels that ignore the zero point of int8 weights.
   LogicalResult checkSymmetricWeights();
+  /// The bias is added as it is stored. Where the weights have one scale,
+  /// TFLite demands that the bias's be close to the accumulator's.
+  LogicalResult checkBiasScale();
 
   FailureOr<RankedTensorType> getAccumulatorType(ArrayRef<int64_t> shape) const;
   /// Adds the bias and, unless the output is a float, requantizes.
@@ -95,10 +99,25 @@ LogicalResult Layer::prepare(int64_t channelAxis, schema::TensorType biasType) {
 }
 
 LogicalResult Layer::checkSymmetricWeights() {
-  if (weightParameters.zeroPoint &&
-      !weights.getElementType().isUnsignedInteger())
+  if (weightParameters.zeroPoint)
     return op.emitError() << "int8 weights must have zero point 0";
   return success();
+}
+
+LogicalResult Layer::checkBiasScale() {
+  // TFLite's own tolerance, in steps of the output.
+  constexpr double kTolerance = 0.02;
+  if (input.isFloat() || !bias || bias.tensor->scales.size() != 1)
+    return success();
+  double product = double{op.getQuantization(*input.tensor).scale} *
+                   op.getQuantization(*weights.tensor).scale;
+  double scale = bias.tensor->scales.front();
+  double step = op.getQuantization(op.getOutput()).scale;
+  if (op.hasFailed() || std::abs(scale - product) / step <= kTolerance)
+    return failure(op.hasFailed());
+  return op.emitError() << "the bias has scale " << scale
+                        << ", but the input's and the weights' multiply to "
+                        << product;
 }
 
 FailureOr<RankedTensorType>
@@ -134,12 +153,11 @@ FailureOr<Value> Layer::finish(Value accumulator, Precision precision,
 
 LogicalResult Layer::finishConvolution(Value accumulator,
                                        schema::Activation activation) {
-  if (failed(checkSymmetricWeights()))
+  bool isUnsigned = input.getElementType().isUnsignedInteger();
+  if (failed(isUnsigned ? checkBiasScale() : checkSymmetricWeights()))
     return failure();
-  FailureOr<Value> result =
-      finish(accumulator, input.getElementType().isUnsignedInteger()
-                              ? Precision::SingleProduct
-                              : Precision::Double);
+  FailureOr<Value> result = finish(
+      accumulator, isUnsigned ? Precision::SingleProduct : Precision::Double);
   return failed(result) ? failure() : op.defineActivated(*result, activation);
 }
 
@@ -243,6 +261,9 @@ static LogicalResult translateFullyConnected(SourceOp &op) {
 
   bool isLiteRT = op.importer.getOptions().useLiteRTRounding;
   bool isPerChannel = layer.weights.tensor->scales.size() > 1;
+  if (failed(isPerChannel ? layer.checkSymmetricWeights()
+                          : layer.checkBiasScale()))
+    return failure();
   FailureOr<Value> result = layer.finish(
       accumulator,
       isLiteRT || isPerChannel ? Precision::Double : Precision::SingleProduct,
@@ -295,10 +316,12 @@ static LogicalResult translateBatchMatMul(SourceOp &op) {
 ArrayRef<Rule> tflite::getContractionRules() {
   static constexpr Rule kRules[] = {
       {"BATCH_MATMUL", translateBatchMatMul, kFloat | kInt8 | kInt16, 2},
-      {"CONV_2D", translateConvolution<schema::Conv2DOptions>, kReal, 2},
+      {"CONV_2D", translateConvolution<schema::Conv2DOptions>, kReal, {2, 3}},
       {"DEPTHWISE_CONV_2D",
-       translateConvolution<schema::DepthwiseConv2DOptions>, kReal, 2},
-      {"FULLY_CONNECTED", translateFullyConnected, kReal, 2},
-      {"TRANSPOSE_CONV", translateTransposeConv, kReal, 3, 2}};
+       translateConvolution<schema::DepthwiseConv2DOptions>,
+       kReal,
+       {2, 3}},
+      {"FULLY_CONNECTED", translateFullyConnected, kReal, {2, 3}},
+      {"TRANSPOSE_CONV", translateTransposeConv, kReal, {3, 4}, 2}};
   return kRules;
 }

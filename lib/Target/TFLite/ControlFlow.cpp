@@ -68,6 +68,6 @@ ArrayRef<Rule> tflite::getControlFlowRules() {
       {"CALL_ONCE", translateCallOnce, 0, 0, 0, 0},
       {"READ_VARIABLE", translateReadVariable, kResource, 1, 0, 1, true},
       {"VAR_HANDLE", translateVarHandle, 0, 0, 0, 1, true},
-      {"WHILE", translateWhile, kAnyType, 1, 0, kVariadic}};
+      {"WHILE", translateWhile, kAnyType, {1, kVariadic}, 0, kVariadic}};
   return kRules;
 }

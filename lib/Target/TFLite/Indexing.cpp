@@ -163,7 +163,7 @@ static LogicalResult translateUnpack(SourceOp &op) {
   const Operand &input = op.getInput(0);
   FailureOr<int64_t> axis = checkAxis(
       op.loc, op.getOptions<schema::UnpackOptions>().axis(), input.getRank());
-  if (failed(axis))
+  if (failed(axis) || failed(op.checkNoRescaling()))
     return failure();
   FailureOr<SmallVector<Value>> pieces =
       emitSplit(op.builder, op.loc, input.value, *axis,

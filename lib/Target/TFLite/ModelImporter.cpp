@@ -162,12 +162,16 @@ LogicalResult ModelImporter::bindInputs(Frame &frame, const Rule &rule,
         index == kAbsent ? Operand() : getOperand(frame, index, op.loc);
     if (failed(operand))
       return failure();
+    if (int most = rule.numOperands.most;
+        *operand && most != kVariadic && static_cast<int64_t>(position) >= most)
+      return op.emitError() << "has " << indices->size()
+                            << " operands, but takes at most " << most;
     bool isHandle = rule.usesHandle && position == 0;
     if (*operand && isHandle == static_cast<bool>(operand->value))
       return refuseType(*operand->tensor, op.loc);
     op.inputs.push_back(*operand);
   }
-  for (int index : llvm::seq(rule.numRequiredOperands))
+  for (int index : llvm::seq(rule.numOperands.required))
     if (!op.getInput(index))
       return op.emitError() << "operand " << index << " is missing";
   return success();
@@ -186,7 +190,7 @@ LogicalResult ModelImporter::bindResults(Frame &frame, const Rule &rule,
     if (failed(found))
       return failure();
     const Tensor &tensor = **found;
-    bool isHandle = rule.usesHandle && rule.numRequiredOperands == 0;
+    bool isHandle = rule.usesHandle && rule.numOperands.required == 0;
     if (!(getTypeBit(tensor.fileType) & (isHandle ? kResource : kAnyType)))
       return refuseType(tensor, op.loc);
     if (frame.defined.contains(index) || !tensor.data.empty())

@@ -45,6 +45,10 @@ static LogicalResult translateConcatenation(SourceOp &op) {
   FailureOr<SmallVector<Value>> inputs = op.getAllValues();
   if (failed(inputs))
     return failure();
+  // TFLite refuses to rescale int8, but copies int16 whatever its scales are.
+  if (op.getOutput().fileType == schema::TensorType::INT8 &&
+      failed(op.checkNoRescaling()))
+    return failure();
   if (needsRescaling(op))
     return op.define(createRescalingConcat(op, *inputs, options.axis()));
   return op.define(emitConcat(op.builder, op.loc, *inputs, options.axis()));
@@ -53,7 +57,7 @@ static LogicalResult translateConcatenation(SourceOp &op) {
 static LogicalResult translatePack(SourceOp &op) {
   int64_t axis = op.getOptions<schema::PackOptions>().axis();
   FailureOr<SmallVector<Value>> inputs = op.getAllValues();
-  if (failed(inputs))
+  if (failed(inputs) || failed(op.checkNoRescaling()))
     return failure();
   for (Value &input : *inputs) {
     FailureOr<Value> layer = insertAxis(op, input, axis);
@@ -93,17 +97,22 @@ static LogicalResult translatePad(SourceOp &op) {
   FailureOr<Margins> margins = getMargins(op, 1);
   if (failed(margins))
     return failure();
-  Value value = op.getInput(2) ? op.getValue(2) : createRealZero(op);
+  const Operand &filler = op.getInput(2);
+  if (filler && failed(op.checkNoRescaling(*filler.tensor, op.getOutput())))
+    return failure();
+  Value value = filler ? filler.value : createRealZero(op);
   return op.define(emitPad(op.builder, op.loc, op.getValue(0), margins->low,
                            margins->high, value));
 }
 
 static LogicalResult translateMirrorPad(SourceOp &op) {
   FailureOr<Margins> margins = getMargins(op, 1);
-  if (failed(margins))
+  if (failed(margins) || failed(op.checkNoRescaling()))
     return failure();
-  bool reflects = op.getOptions<schema::MirrorPadOptions>().mode() ==
-                  schema::MirrorPadMode::REFLECT;
+  schema::MirrorPadMode mode = op.getOptions<schema::MirrorPadOptions>().mode();
+  bool reflects = mode == schema::MirrorPadMode::REFLECT;
+  if (!reflects && mode != schema::MirrorPadMode::SYMMETRIC)
+    return op.emitError() << "unknown mode " << static_cast<int>(mode);
   return op.define(emitBorderPad(
       op.builder, op.loc, op.getValue(0), margins->low, margins->high,
       reflects ? BorderMode::Reflect : BorderMode::Symmetric));
@@ -139,7 +148,7 @@ struct BatchBlocks {
 static FailureOr<BatchBlocks> getBatchBlocks(SourceOp &op) {
   FailureOr<SmallVector<int64_t>> block = op.getInts(1);
   FailureOr<Margins> margins = getMargins(op, 2);
-  if (failed(block) || failed(margins))
+  if (failed(block) || failed(margins) || failed(op.checkNoRescaling()))
     return failure();
   size_t spatial = block->size();
   if (spatial < 1 || spatial > 2 ||
@@ -226,14 +235,14 @@ static LogicalResult translateBatchToSpace(SourceOp &op) {
 ArrayRef<Rule> tflite::getMovementRules() {
   static constexpr Rule kRules[] = {
       {"BATCH_TO_SPACE_ND", translateBatchToSpace, kNumber, 3},
-      {"CONCATENATION", translateConcatenation, kAnyType},
+      {"CONCATENATION", translateConcatenation, kAnyType, {1, kVariadic}},
       {"DEPTH_TO_SPACE",
        translateDepthBlocks<emitDepthToSpace, schema::DepthToSpaceOptions>,
        kNumber},
       {"MIRROR_PAD", translateMirrorPad, kNumber, 2},
-      {"PACK", translatePack, kAnyType},
-      {"PAD", translatePad, kAnyType, 2},
-      {"PADV2", translatePad, kAnyType, 2},
+      {"PACK", translatePack, kAnyType, {1, kVariadic}},
+      {"PAD", translatePad, kAnyType, {2, 3}},
+      {"PADV2", translatePad, kAnyType, {2, 3}},
       {"SPACE_TO_BATCH_ND", translateSpaceToBatch, kNumber, 3},
       {"SPACE_TO_DEPTH",
        translateDepthBlocks<emitSpaceToDepth, schema::SpaceToDepthOptions>,

@@ -495,7 +495,10 @@ static LogicalResult translateSvdf(SourceOp &op) {
 
 ArrayRef<Rule> tflite::getRecurrentRules() {
   static constexpr Rule kRules[] = {
-      {"SVDF", translateSvdf, kFloat | kInt8, 3},
-      {"UNIDIRECTIONAL_SEQUENCE_LSTM", translateLstm, kFloat | kInt8}};
+      {"SVDF", translateSvdf, kFloat | kInt8, {3, History + 1}},
+      {"UNIDIRECTIONAL_SEQUENCE_LSTM",
+       translateLstm,
+       kFloat | kInt8,
+       {1, LayerNorms + OutputGate + 1}}};
   return kRules;
 }

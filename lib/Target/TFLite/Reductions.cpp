@@ -43,6 +43,8 @@ static FailureOr<Value> reduce(SourceOp &op, Value input, Reduction kind) {
 
 template <Reduction Kind>
 static LogicalResult translateReduce(SourceOp &op) {
+  if (failed(op.checkNoRescaling()))
+    return failure();
   return op.define(reduce(op, op.getValue(0), Kind));
 }
 
@@ -166,6 +168,8 @@ static LogicalResult translateL2Normalization(SourceOp &op) {
   // int8 takes it from the shift, which rounds differently.
   constexpr int kOutputBits = 7;
   bool isUnsigned = type.isUnsignedInteger();
+  if (failed(op.checkFixedOutput({1.0F / 128, isUnsigned ? 128 : 0})))
+    return failure();
   RuntimeMultiplier inverse = createInverseSqrt(op, sum);
   return op.define(createFormula(
       op, type, {centered, inverse.multiplier, inverse.shift},
@@ -180,8 +184,12 @@ static LogicalResult translateL2Normalization(SourceOp &op) {
 static LogicalResult translateLogSoftmax(SourceOp &op) {
   if (failed(checkAxis(op.loc, -1, op.getInput(0).getRank())))
     return failure();
-  if (op.getInput(0).isQuantized())
+  if (op.getInput(0).isQuantized()) {
+    bool isUnsigned = op.getInput(0).getElementType().isUnsignedInteger();
+    if (failed(op.checkFixedOutput({1.0F / 16, isUnsigned ? 255 : 127})))
+      return failure();
     return op.define(createQuantizedLogSoftmax(op));
+  }
   auto subtract = [&](Value lhs, Value rhs) {
     return createFormula(op, op.builder.getF32Type(), {lhs, rhs},
                          [](ArrayRef<Scalar> x) { return x[0] - x[1]; });

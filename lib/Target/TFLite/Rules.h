@@ -33,16 +33,23 @@ constexpr TypeSet kReal = kFloat | kQuantized;
 constexpr TypeSet kNumber = kReal | kPlainInt;
 constexpr TypeSet kAnyType = kNumber | kBoolean;
 
-/// As a number of results: the rule itself checks it.
+/// As a number of operands or results: any, as far as the rule allows.
 constexpr int kVariadic = -1;
+
+/// The first `required` operands must be present, and none after `most`.
+struct OperandCount {
+  constexpr OperandCount(int count) : required(count), most(count) {}
+  constexpr OperandCount(int required, int most)
+      : required(required), most(most) {}
+  int required, most;
+};
 
 struct Rule {
   llvm::StringLiteral name;
   LogicalResult (*translate)(SourceOp &);
   /// The types that operand `dataOperand` may have.
   TypeSet types;
-  /// How many leading operands must be present.
-  int numRequiredOperands = 1;
+  OperandCount numOperands = 1;
   int dataOperand = 0;
   int numResults = 1;
   /// Whether operand 0, or the result, is a handle to a resource variable.

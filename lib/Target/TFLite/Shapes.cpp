@@ -83,7 +83,7 @@ static LogicalResult translateSqueeze(SourceOp &op) {
 
 static LogicalResult translateExpandDims(SourceOp &op) {
   FailureOr<int64_t> axis = op.getInt(1);
-  if (failed(axis))
+  if (failed(axis) || failed(op.checkNoRescaling()))
     return failure();
   return op.define(insertAxis(op, op.getValue(0), *axis));
 }
@@ -174,7 +174,7 @@ ArrayRef<Rule> tflite::getShapeRules() {
       {"ONE_HOT", translateOneHot, kPlainInt, 4},
       {"RANGE", translateRange, kFloat | kPlainInt, 3},
       {"RANK", translateRank, kAnyType},
-      {"RESHAPE", translateReshape, kAnyType},
+      {"RESHAPE", translateReshape, kAnyType, {1, 2}},
       {"SHAPE", translateShape, kAnyType},
       {"SQUEEZE", translateSqueeze, kAnyType},
       {"ZEROS_LIKE", translateZerosLike, kFloat | kPlainInt}};

@@ -7,12 +7,17 @@
 #include "SourceOp.h"
 
 #include "ModelImporter.h"
+#include "llvm/Support/Format.h"
+#include "llvm/Support/FormatVariadic.h"
 
 #include <cmath>
 
 using namespace mlir;
 using namespace mlir::qnn;
 using namespace mlir::qnn::tflite;
+
+/// How far TFLite lets a scale be from the one that a kernel assumes.
+constexpr double kScaleTolerance = 1e-3;
 
 StringAttr tflite::quoteName(Location loc, const Tensor &tensor) {
   return StringAttr::get(loc.getContext(), tensor.name);
@@ -163,11 +168,52 @@ Parameters SourceOp::createChannelParameters(const Tensor &tensor) {
           createIntParameter(builder, loc, zeroPoints)};
 }
 
+/// A tensor's one scale and zero point, if the file gives them.
+static std::optional<Quantization> getStated(const Tensor &tensor) {
+  if (!holdsQuantizedValues(tensor.elementType) || tensor.scales.size() != 1)
+    return std::nullopt;
+  return Quantization{tensor.scales.front(), tensor.zeroPoints.front()};
+}
+
+static bool isAlike(Quantization lhs, Quantization rhs) {
+  return lhs.zeroPoint == rhs.zeroPoint &&
+         std::abs(lhs.scale - rhs.scale) <= kScaleTolerance * rhs.scale;
+}
+
+static std::string describe(Quantization quantization) {
+  return llvm::formatv("scale {0} and zero point {1}",
+                       llvm::format("%g", quantization.scale),
+                       quantization.zeroPoint);
+}
+
+LogicalResult SourceOp::checkNoRescaling(const Tensor &from, const Tensor &to) {
+  std::optional<Quantization> given = getStated(from), wanted = getStated(to);
+  if (!given || !wanted || isAlike(*given, *wanted))
+    return success();
+  return emitError() << "cannot rescale, but " << quoteName(loc, from)
+                     << " has " << describe(*given) << ", and "
+                     << quoteName(loc, to) << " has " << describe(*wanted);
+}
+
+LogicalResult SourceOp::checkNoRescaling() {
+  for (const Operand &input : inputs)
+    for (const Operand &result : results)
+      if (input && failed(checkNoRescaling(*input.tensor, *result.tensor)))
+        return failure();
+  return success();
+}
+
+LogicalResult SourceOp::checkFixedOutput(Quantization fixed) {
+  std::optional<Quantization> stated = getStated(getOutput());
+  if (!stated || isAlike(*stated, fixed))
+    return success();
+  return emitError() << "the output must have " << describe(fixed) << ", not "
+                     << describe(*stated);
+}
+
 std::optional<int> SourceOp::getScaleExponent(const Tensor &tensor) {
-  // TFLite's own tolerance.
-  constexpr double kTolerance = 1e-3;
   double exponent = std::log2(double{getQuantization(tensor).scale});
-  if (std::abs(exponent - std::round(exponent)) >= kTolerance)
+  if (std::abs(exponent - std::round(exponent)) >= kScaleTolerance)
     return std::nullopt;
   return static_cast<int>(std::round(exponent));
 }

@@ -17,6 +17,10 @@ namespace mlir::qnn::tflite {
 
 class ModelImporter;
 
+inline bool holdsQuantizedValues(Type type) {
+  return type && (type.isInteger(8) || type.isInteger(16));
+}
+
 /// An operand, which is false if absent. Its shape is the computed one: those
 /// that a file stores for intermediate tensors can be stale.
 struct Operand {
@@ -30,10 +34,7 @@ struct Operand {
   int64_t getRank() const { return getTensorType(value).getRank(); }
   Type getElementType() const { return tensor->elementType; }
   bool isFloat() const { return getElementType().isF32(); }
-  /// Whether the type is one that holds quantized values.
-  bool isQuantized() const {
-    return getElementType().isInteger(8) || getElementType().isInteger(16);
-  }
+  bool isQuantized() const { return holdsQuantizedValues(getElementType()); }
 };
 
 struct Quantization {
@@ -103,6 +104,14 @@ public:
   Parameters createParameters(const Tensor &tensor);
   /// Also takes one pair per channel of `tensor.quantizedAxis`.
   Parameters createChannelParameters(const Tensor &tensor);
+
+  /// For kernels that copy stored values, and that TFLite refuses to run unless
+  /// both tensors are quantized alike.
+  LogicalResult checkNoRescaling(const Tensor &from, const Tensor &to);
+  /// The same, from each quantized operand to each result.
+  LogicalResult checkNoRescaling();
+  /// For kernels whose result is always quantized as `fixed`.
+  LogicalResult checkFixedOutput(Quantization fixed);
 
   /// The exponent of a tensor's scale, if that is close to a power of two.
   std::optional<int> getScaleExponent(const Tensor &tensor);
