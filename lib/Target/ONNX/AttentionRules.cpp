@@ -99,7 +99,7 @@ static FailureOr<Value> emitAttention(NodeContext &node,
     scores = applyMask(node, *scores, mask, penalty);
   if (failed(scores))
     return failure();
-  if (node.getFlag("unidirectional"))
+  if (node.getStrictFlag("unidirectional"))
     scores = hideFuture(node, *scores);
 
   Value weights = node.create<SoftmaxOp>(scores->getType(), *scores, Value(),

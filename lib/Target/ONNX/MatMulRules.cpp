@@ -115,6 +115,9 @@ static FailureOr<Value> importGemm(NodeContext &node) {
 }
 
 static FailureOr<Value> importQGemm(NodeContext &node) {
+  // With one of them alone, ONNX Runtime's result is neither of the two forms.
+  if (!node.input(7) != !node.input(8))
+    return node.error() << "y_scale and y_zero_point must be given together";
   FailureOr<Value> sum = emitGemmProduct(node, node.input(0), node.input(3),
                                          node.input(2), node.input(5));
   if (succeeded(sum))

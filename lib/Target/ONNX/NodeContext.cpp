@@ -172,6 +172,15 @@ int64_t NodeContext::getInt(StringRef name, int64_t fallback) {
   return value ? *value : fallback;
 }
 
+bool NodeContext::getStrictFlag(StringRef name, bool fallback) {
+  int64_t value = getInt(name, fallback);
+  if (value != 0 && value != 1) {
+    error() << "attribute \"" << name << "\" must be 0 or 1, not " << value;
+    hasBadAttribute = true;
+  }
+  return value == 1;
+}
+
 float NodeContext::getFloat(StringRef name, float fallback) {
   const auto *value = getAttribute<float>(name);
   return value ? *value : fallback;

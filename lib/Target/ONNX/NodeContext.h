@@ -82,6 +82,9 @@ public:
   bool getFlag(StringRef name, bool fallback = false) {
     return getInt(name, fallback) != 0;
   }
+  /// For flags that ONNX Runtime compares with 1. Others would read a value
+  /// such as 2 as set, so it fails the node.
+  bool getStrictFlag(StringRef name, bool fallback = false);
   float getFloat(StringRef name, float fallback);
   StringRef getString(StringRef name, StringRef fallback);
   Shape getInts(StringRef name, ArrayRef<int64_t> fallback = {});

@@ -14,9 +14,9 @@ using namespace mlir::qnn;
 using namespace mlir::qnn::onnx;
 
 static FailureOr<Window> readPoolWindow(NodeContext &node) {
-  FailureOr<Window> window =
-      Window::read(node, node.input(0), node.getInts("kernel_shape"),
-                   node.getFlag("channels_last"), node.getFlag("ceil_mode"));
+  FailureOr<Window> window = Window::read(
+      node, node.input(0), node.getInts("kernel_shape"),
+      node.getFlag("channels_last"), node.getStrictFlag("ceil_mode"));
   if (failed(window))
     return failure();
   // A window that lies wholly in the padding would have no value.

@@ -18,7 +18,7 @@ using Reducer = FailureOr<Value> (*)(NodeContext &, Value, ArrayRef<int64_t>);
 static FailureOr<Shape> getReducedAxes(NodeContext &node,
                                        FailureOr<Shape> given) {
   int64_t rank = rankOf(node.input(0));
-  bool emptyMeansNone = node.getFlag("noop_with_empty_axes");
+  bool emptyMeansNone = node.getStrictFlag("noop_with_empty_axes");
   if (failed(given))
     return failure();
   if (given->empty() && !emptyMeansNone)
@@ -28,7 +28,7 @@ static FailureOr<Shape> getReducedAxes(NodeContext &node,
 
 static Value applyKeepDims(NodeContext &node, Value reduced,
                            ArrayRef<int64_t> axes) {
-  if (node.getFlag("keepdims", true))
+  if (node.getStrictFlag("keepdims", true))
     return reduced;
   Shape shape(shapeOf(reduced));
   for (int64_t axis : llvm::reverse(axes))
@@ -128,7 +128,7 @@ static FailureOr<Value> importArgReduce(NodeContext &node) {
   FailureOr<Value> index = emitArgReduce(node.builder, node.loc, x, kind, *axis,
                                          node.builder.getI64Type(),
                                          node.getFlag("select_last_index"));
-  if (failed(index) || !node.getFlag("keepdims", true))
+  if (failed(index) || !node.getStrictFlag("keepdims", true))
     return index;
   return node.reshape(*index, getReducedShape(shapeOf(x), *axis));
 }

@@ -128,7 +128,8 @@ static FailureOr<Value> importTopK(NodeContext &node) {
       count->front() > shapeOf(x)[*axis])
     return node.error() << "k must be from 1 to " << shapeOf(x)[*axis];
 
-  Value keys = emitSortKeys(node, x, *axis, node.getFlag("largest", true));
+  Value keys =
+      emitSortKeys(node, x, *axis, node.getStrictFlag("largest", true));
   Shape others(shapeOf(x));
   others.erase(others.begin() + *axis);
   Value belowAll = emitSplat(node.builder, node.loc,

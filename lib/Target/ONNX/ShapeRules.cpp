@@ -16,7 +16,7 @@ static FailureOr<Value> importReshape(NodeContext &node) {
   if (failed(shape))
     return failure();
   ArrayRef<int64_t> original = shapeOf(node.input(0));
-  if (!node.getFlag("allowzero"))
+  if (!node.getStrictFlag("allowzero"))
     for (auto [size, kept] : llvm::zip(*shape, original))
       size = size == 0 ? kept : size;
   return emitReshape(node.builder, node.loc, node.input(0), *shape);

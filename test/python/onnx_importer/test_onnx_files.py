@@ -97,6 +97,34 @@ def test_every_stored_type(tmp_path, raw):
     g.check(tmp_path, "reference", expected=[np.array(v, np.float32) for v in cases.values()])
 
 
+@pytest.mark.parametrize(
+    ("op", "operands", "flag", "others"),
+    [
+        ("ArgMax", [], "keepdims", {}),
+        ("ReduceSum", [], "keepdims", {}),
+        ("ReduceSum", [], "noop_with_empty_axes", {}),
+        ("MaxPool", [], "ceil_mode", {"kernel_shape": [2]}),
+        ("Reshape", [[0, -1]], "allowzero", {}),
+        ("TopK", [[2]], "largest", {"outputs": 2}),
+        ("ms.Attention", [np.ones((4, 12)), np.ones(12)], "unidirectional", {"num_heads": 1}),
+    ],
+)
+def test_flag_that_is_neither_0_nor_1(tmp_path, op, operands, flag, others):
+    g = Graph()
+    g.case(op, g.input([1, 3, 4]), *operands, **{flag: 2}, **others)
+    onnx.save(g.model(), tmp_path / "m.onnx")
+    assert_refused(tmp_path / "m.onnx", f'attribute "{flag}" must be 0 or 1, not 2')
+
+
+@pytest.mark.parametrize("output", [(0.5, None), (None, np.uint8(3))])
+def test_half_of_a_gemms_output_parameters(tmp_path, output):
+    g = Graph()
+    lhs, rhs = g.input([2, 3], np.uint8), g.values([3, 4], np.uint8)
+    g.case("ms.QGemm", lhs, 0.1, np.uint8(1), rhs, 0.2, np.uint8(2), None, *output)
+    onnx.save(g.model(), tmp_path / "m.onnx")
+    assert_refused(tmp_path / "m.onnx", "y_scale and y_zero_point must be given together")
+
+
 def test_the_documented_ops_are_those_with_rules():
     sources = "".join(path.read_text() for path in (ROOT / "lib/Target/ONNX").glob("*Rules.cpp"))
     implemented = re.findall(r'\{\s*"([\w.]+)",\s*"[A-Za-z*]*",\s*import', sources)
