@@ -36,6 +36,7 @@ private:
   void defineConversion(StringRef name, const fltSemantics &from,
                         const fltSemantics &to);
   void defineShortFloats(Type *type);
+  void defineExtremes(bool isDouble);
   void defineMemoryFunction(StringRef name, bool isFill);
   void defineMove();
 
@@ -83,6 +84,16 @@ void Runtime::defineShortFloats(Type *type) {
                    APFloat::IEEEsingle(), narrow);
   defineConversion(isHalf ? "__truncdfhf2" : "__truncdfbf2",
                    APFloat::IEEEdouble(), narrow);
+}
+
+/// Short floats use those of f32.
+void Runtime::defineExtremes(bool isDouble) {
+  unsigned bits = isDouble ? 64 : 32;
+  SoftFloat format(isDouble ? APFloat::IEEEdouble() : APFloat::IEEEsingle());
+  for (StringRef name : {"fmax", "fmin"})
+    define(name + (isDouble ? "" : "f"), bits, bits, 2, [&](ArrayRef<Bits> x) {
+      return format.choose(x[0], x[1], name == "fmax", /*propagateNaN=*/false);
+    });
 }
 
 static void when(const Bits &condition, function_ref<void()> body) {
@@ -197,6 +208,9 @@ void Runtime::defineWhatMayBeCalledFor(const Instruction &instruction) {
     SoftFloat format = isDouble ? f64 : SoftFloat(APFloat::IEEEsingle());
     define(isDouble ? "sqrt" : "__hexagon_sqrtf", bits, bits, 1,
            [&](ArrayRef<Bits> x) { return format.takeSquareRoot(x[0]); });
+  } else if (call && is_contained({Intrinsic::maxnum, Intrinsic::minnum},
+                                  call->getIntrinsicID())) {
+    defineExtremes(type->isDoubleTy());
   } else if (type->isDoubleTy() && call &&
              call->getIntrinsicID() == Intrinsic::fma) {
     define("fma", 64, 64, 3,

@@ -96,6 +96,20 @@ def test_float_order(engine):
     check(program, engine)
 
 
+@pytest.mark.parametrize(
+    ("dtype", "engine"), [(np.float32, "tuned"), (np.float32, "linalg"), (np.float64, "linalg")]
+)
+def test_extremes_that_ignore_nan(dtype, engine):
+    program = Program()
+    a, b = float_operands(dtype, 2)
+    a, b = a[(a != 0) | (b != 0)], b[(a != 0) | (b != 0)]  # Either of two zeros may be chosen.
+    greatest = np.where(np.isnan(a) | (b > a), b, a)
+    least = np.where(np.isnan(a) | (b < a), b, a)
+    for op, expected in {"maxnumf": greatest, "minnumf": least}.items():
+        program.expect_elementwise(f"%y = arith.{op} %a, %b : {element(dtype)}", [a, b], expected)
+    check(program, engine)
+
+
 def random_integers(random, dtype):
     info = np.iinfo(dtype)
     values = random.integers(info.min, info.max, COUNT, dtype, endpoint=True)
