@@ -33,9 +33,23 @@ struct Row {
 
 Value onnx::emitElementAt(NodeContext &node, Value sequence, Value position) {
   Row row(node, sequence, position);
+  ArrayRef<int64_t> shape = ArrayRef(row.shape).drop_front();
+  // No offset is inside an empty dimension, so MLIR refuses every slice of it.
+  if (llvm::is_contained(shape, 0))
+    return node.create<tensor::EmptyOp>(shape, elementOf(sequence));
   return node.reshape(node.create<tensor::ExtractSliceOp>(
                           sequence, row.offsets, row.sizes, row.strides),
-                      ArrayRef(row.shape).drop_front());
+                      shape);
+}
+
+static Value replaceElementAt(NodeContext &node, Value sequence, Value position,
+                              Value element) {
+  Row row(node, sequence, position);
+  if (llvm::is_contained(row.shape, 0))
+    return sequence;
+  return node.create<tensor::InsertSliceOp>(node.reshape(element, row.shape),
+                                            sequence, row.offsets, row.sizes,
+                                            row.strides);
 }
 
 FailureOr<ScanResult> onnx::emitScan(NodeContext &node, int64_t length,
@@ -63,11 +77,8 @@ FailureOr<ScanResult> onnx::emitScan(NodeContext &node, int64_t length,
       body(position, loop.getRegionIterArgs().drop_back());
   if (failed(next))
     return failure();
-  Value history = loop.getRegionIterArgs().back();
-  Row row(node, history, position);
-  next->push_back(node.create<tensor::InsertSliceOp>(
-      node.reshape(next->front(), row.shape), history, row.offsets, row.sizes,
-      row.strides));
+  next->push_back(replaceElementAt(node, loop.getRegionIterArgs().back(),
+                                   position, next->front()));
   node.create<scf::YieldOp>(*next);
   return ScanResult{loop.getResults().back(),
                     ScanState(loop.getResults().drop_back())};

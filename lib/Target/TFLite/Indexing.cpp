@@ -210,6 +210,8 @@ static LogicalResult translateDynamicUpdateSlice(SourceOp &op) {
     return op.emitError() << "cannot put " << update.value.getType() << " into "
                           << input.value.getType() << " at "
                           << starts.value.getType();
+  if (llvm::is_contained(update.getShape(), 0))
+    return op.define(input.value);
   OpBuilder &builder = op.builder;
   SmallVector<OpFoldResult> offsets;
   for (int64_t axis : llvm::seq(input.getRank())) {

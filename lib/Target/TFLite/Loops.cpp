@@ -52,6 +52,9 @@ Value tflite::extractStep(SourceOp &op, Value tensor, int64_t axis,
   if (getTensorType(tensor).getDimSize(axis) == 1)
     return tensor;
   Step step(op.builder, tensor, axis, index);
+  // No offset is inside an empty dimension, so MLIR refuses every slice of it.
+  if (llvm::is_contained(step.shape, 0))
+    return createEmpty(op, step.shape, getTensorType(tensor).getElementType());
   return tensor::ExtractSliceOp::create(op.builder, op.loc, tensor,
                                         step.offsets, step.sizes, step.strides);
 }
@@ -59,6 +62,8 @@ Value tflite::extractStep(SourceOp &op, Value tensor, int64_t axis,
 Value tflite::insertStep(SourceOp &op, Value step, Value tensor, int64_t axis,
                          Value index) {
   Step slice(op.builder, tensor, axis, index);
+  if (llvm::is_contained(slice.shape, 0))
+    return tensor;
   step = createReshape(op.builder, op.loc, step, slice.shape);
   if (step.getType() == tensor.getType())
     return step;

@@ -98,6 +98,15 @@ def test_integers_and_selection(tmp_path, engine):
     g.check(tmp_path, engine)
 
 
+def test_steps_through_empty_tensors(tmp_path, engine):
+    g = Graph()
+    nothing = g.input((0, 5))
+    g.case("TopK", nothing, [3], outputs=2)
+    g.case("CumSum", nothing, 0)
+    g.case("CumSum", nothing, 1)
+    g.check(tmp_path, engine)
+
+
 def test_shape_computations_fold(tmp_path, engine):
     g = Graph()
     x = g.input((2, 6, 4))

@@ -121,3 +121,13 @@ def test_input_shape_follows_the_data(tmp_path):
     m.main.tensors[x.index].shapeSignature = [-1, 5]
     m.op("TRANSPOSE", [x, [1, 0]])
     check(m, tmp_path)
+
+
+def test_steps_through_empty_tensors(tmp_path):
+    m = Model()
+    nothing = m.input("float32", [0, 5])
+    m.op("TOPK_V2", [nothing, 3], [nothing.kind, INT32])
+    x = m.input("float32", [3, 5])
+    m.op("DYNAMIC_UPDATE_SLICE", [x, nothing, m.input(INT32, values=[1, 0])])
+    m.op("DYNAMIC_UPDATE_SLICE", [nothing, nothing, m.input(INT32, values=[0, 0])])
+    check(m, tmp_path)
