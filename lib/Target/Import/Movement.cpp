@@ -126,6 +126,57 @@ FailureOr<Value> qnn::emitSlice(OpBuilder &builder, Location loc, Value input,
       starts, sizes, steps));
 }
 
+Value qnn::emitUpdate(OpBuilder &builder, Location loc, Value input,
+                      Value update, ArrayRef<OpFoldResult> offsets) {
+  RankedTensorType type = getTensorType(update);
+  // No offset is inside an empty dimension, so MLIR refuses every slice of it.
+  if (type.getNumElements() == 0)
+    return input;
+  if (type == input.getType())
+    return update;
+  return tensor::InsertSliceOp::create(
+      builder, loc, update, input, offsets,
+      getAsIndexOpFoldResult(builder.getContext(), type.getShape()),
+      SmallVector<OpFoldResult>(type.getRank(), builder.getIndexAttr(1)));
+}
+
+namespace {
+/// The slice that takes position `index` of `axis`, and all of the other axes.
+struct Step {
+  Step(OpBuilder &builder, Value input, int64_t axis, Value index)
+      : shape(getTensorType(input).getShape()),
+        offsets(shape.size(), builder.getIndexAttr(0)) {
+    shape[axis] = 1;
+    offsets[axis] = index;
+  }
+
+  SmallVector<int64_t> shape;
+  SmallVector<OpFoldResult> offsets;
+};
+} // namespace
+
+Value qnn::emitExtractStep(OpBuilder &builder, Location loc, Value input,
+                           int64_t axis, Value index) {
+  Step step(builder, input, axis, index);
+  RankedTensorType type = getTensorType(input).clone(step.shape);
+  if (type == input.getType())
+    return input;
+  if (type.getNumElements() == 0)
+    return emitSplat(builder, loc, type, 0);
+  return tensor::ExtractSliceOp::create(
+      builder, loc, input, step.offsets,
+      getAsIndexOpFoldResult(builder.getContext(), step.shape),
+      SmallVector<OpFoldResult>(type.getRank(), builder.getIndexAttr(1)));
+}
+
+Value qnn::emitInsertStep(OpBuilder &builder, Location loc, Value step,
+                          Value input, int64_t axis, Value index) {
+  Step slice(builder, input, axis, index);
+  return emitUpdate(builder, loc, input,
+                    createReshape(builder, loc, step, slice.shape),
+                    slice.offsets);
+}
+
 FailureOr<SmallVector<Value>> qnn::emitSplit(OpBuilder &builder, Location loc,
                                              Value input, int64_t axis,
                                              ArrayRef<int64_t> sizes) {

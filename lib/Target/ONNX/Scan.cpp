@@ -6,6 +6,7 @@
 
 #include "Scan.h"
 
+#include "QNN/Target/Import/Emitters.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -14,42 +15,10 @@ using namespace mlir;
 using namespace mlir::qnn;
 using namespace mlir::qnn::onnx;
 
-namespace {
-/// The slice of a sequence that holds one position.
-struct Row {
-  Row(NodeContext &node, Value sequence, Value position)
-      : shape(shapeOf(sequence)),
-        offsets(shape.size(), node.builder.getIndexAttr(0)),
-        strides(shape.size(), node.builder.getIndexAttr(1)) {
-    shape.front() = 1;
-    offsets.front() = position;
-    sizes = getAsIndexOpFoldResult(node.builder.getContext(), shape);
-  }
-
-  Shape shape;
-  SmallVector<OpFoldResult> offsets, sizes, strides;
-};
-} // namespace
-
 Value onnx::emitElementAt(NodeContext &node, Value sequence, Value position) {
-  Row row(node, sequence, position);
-  ArrayRef<int64_t> shape = ArrayRef(row.shape).drop_front();
-  // No offset is inside an empty dimension, so MLIR refuses every slice of it.
-  if (llvm::is_contained(shape, 0))
-    return node.create<tensor::EmptyOp>(shape, elementOf(sequence));
-  return node.reshape(node.create<tensor::ExtractSliceOp>(
-                          sequence, row.offsets, row.sizes, row.strides),
-                      shape);
-}
-
-static Value replaceElementAt(NodeContext &node, Value sequence, Value position,
-                              Value element) {
-  Row row(node, sequence, position);
-  if (llvm::is_contained(row.shape, 0))
-    return sequence;
-  return node.create<tensor::InsertSliceOp>(node.reshape(element, row.shape),
-                                            sequence, row.offsets, row.sizes,
-                                            row.strides);
+  return node.reshape(
+      emitExtractStep(node.builder, node.loc, sequence, 0, position),
+      shapeOf(sequence).drop_front());
 }
 
 FailureOr<ScanResult> onnx::emitScan(NodeContext &node, int64_t length,
@@ -77,8 +46,8 @@ FailureOr<ScanResult> onnx::emitScan(NodeContext &node, int64_t length,
       body(position, loop.getRegionIterArgs().drop_back());
   if (failed(next))
     return failure();
-  next->push_back(replaceElementAt(node, loop.getRegionIterArgs().back(),
-                                   position, next->front()));
+  next->push_back(emitInsertStep(node.builder, node.loc, next->front(),
+                                 loop.getRegionIterArgs().back(), 0, position));
   node.create<scf::YieldOp>(*next);
   return ScanResult{loop.getResults().back(),
                     ScanState(loop.getResults().drop_back())};

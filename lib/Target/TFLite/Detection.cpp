@@ -229,8 +229,9 @@ static Value suppress(SourceOp &op, Value scores, const Corners &corners,
                         Scalar isOut = isFull | ((x[2] == x[3]) & x[4]);
                         return select(isOut, -HUGE_VAL, x[0]);
                       });
-    return SmallVector<Value>{remaining, counts,
-                              insertStep(op, winner, state[2], 0, step)};
+    return SmallVector<Value>{
+        remaining, counts,
+        emitInsertStep(op.builder, op.loc, winner, state[2], 0, step)};
   };
   Value initial[] = {createFormula(op, f32, scores,
                                    [&](ArrayRef<Scalar> x) {

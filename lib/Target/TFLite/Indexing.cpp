@@ -210,8 +210,6 @@ static LogicalResult translateDynamicUpdateSlice(SourceOp &op) {
     return op.emitError() << "cannot put " << update.value.getType() << " into "
                           << input.value.getType() << " at "
                           << starts.value.getType();
-  if (llvm::is_contained(update.getShape(), 0))
-    return op.define(input.value);
   OpBuilder &builder = op.builder;
   SmallVector<OpFoldResult> offsets;
   for (int64_t axis : llvm::seq(input.getRank())) {
@@ -221,10 +219,8 @@ static LogicalResult translateDynamicUpdateSlice(SourceOp &op) {
     int64_t room = input.getShape()[axis] - update.getShape()[axis];
     offsets.push_back(clamp(start, 0, room).to(kIndex).materialize(op.builder));
   }
-  return op.define(Value(tensor::InsertSliceOp::create(
-      builder, op.loc, update.value, input.value, offsets,
-      getAsIndexOpFoldResult(builder.getContext(), update.getShape()),
-      SmallVector<OpFoldResult>(input.getRank(), builder.getIndexAttr(1)))));
+  return op.define(
+      emitUpdate(builder, op.loc, input.value, update.value, offsets));
 }
 
 ArrayRef<Rule> tflite::getIndexingRules() {

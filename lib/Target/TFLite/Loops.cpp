@@ -30,48 +30,6 @@ SmallVector<Value> tflite::createLoop(SourceOp &op, int64_t count,
   return loop.getResults();
 }
 
-namespace {
-/// The slice that takes position `index` of `axis`, and all of the other axes.
-struct Step {
-  Step(OpBuilder &builder, Value tensor, int64_t axis, Value index)
-      : shape(getTensorType(tensor).getShape()),
-        offsets(shape.size(), builder.getIndexAttr(0)),
-        strides(shape.size(), builder.getIndexAttr(1)) {
-    shape[axis] = 1;
-    offsets[axis] = index;
-    sizes = getAsIndexOpFoldResult(builder.getContext(), shape);
-  }
-
-  SmallVector<int64_t> shape;
-  SmallVector<OpFoldResult> offsets, sizes, strides;
-};
-} // namespace
-
-Value tflite::extractStep(SourceOp &op, Value tensor, int64_t axis,
-                          Value index) {
-  if (getTensorType(tensor).getDimSize(axis) == 1)
-    return tensor;
-  Step step(op.builder, tensor, axis, index);
-  // No offset is inside an empty dimension, so MLIR refuses every slice of it.
-  if (llvm::is_contained(step.shape, 0))
-    return createEmpty(op, step.shape, getTensorType(tensor).getElementType());
-  return tensor::ExtractSliceOp::create(op.builder, op.loc, tensor,
-                                        step.offsets, step.sizes, step.strides);
-}
-
-Value tflite::insertStep(SourceOp &op, Value step, Value tensor, int64_t axis,
-                         Value index) {
-  Step slice(op.builder, tensor, axis, index);
-  if (llvm::is_contained(slice.shape, 0))
-    return tensor;
-  step = createReshape(op.builder, op.loc, step, slice.shape);
-  if (step.getType() == tensor.getType())
-    return step;
-  return tensor::InsertSliceOp::create(op.builder, op.loc, step, tensor,
-                                       slice.offsets, slice.sizes,
-                                       slice.strides);
-}
-
 Value tflite::createEmpty(SourceOp &op, ArrayRef<int64_t> shape,
                           Type elementType) {
   return tensor::EmptyOp::create(op.builder, op.loc, shape, elementType);
@@ -127,7 +85,8 @@ Value tflite::createTopIndices(SourceOp &op, Value input, int64_t count) {
         createFormula(op, i64, {keys, state[0]}, [&](ArrayRef<Scalar> x) {
           return select(x[0] < x[1], x[0], INT64_MIN);
         });
-    return SmallVector<Value>{findLargest(rest),
-                              insertStep(op, position, state[1], axis, index)};
+    return SmallVector<Value>{
+        findLargest(rest),
+        emitInsertStep(op.builder, op.loc, position, state[1], axis, index)};
   })[1];
 }

@@ -18,13 +18,6 @@ using LoopBody = function_ref<SmallVector<Value>(Value, ValueRange)>;
 SmallVector<Value> createLoop(SourceOp &op, int64_t count, ValueRange initial,
                               LoopBody body);
 
-/// Position `index` of `axis`, which is kept with size 1.
-Value extractStep(SourceOp &op, Value tensor, int64_t axis, Value index);
-
-/// `tensor` with the elements of `step` at position `index` of `axis`.
-Value insertStep(SourceOp &op, Value step, Value tensor, int64_t axis,
-                 Value index);
-
 /// A tensor for a loop to fill.
 Value createEmpty(SourceOp &op, ArrayRef<int64_t> shape, Type elementType);
 

@@ -389,15 +389,17 @@ LogicalResult Lstm::translate() {
       if (!inputTerms[gate])
         return Value();
       Value term = createReshape(
-          op.builder, op.loc, extractStep(op, inputTerms[gate], timeAxis, time),
+          op.builder, op.loc,
+          emitExtractStep(op.builder, op.loc, inputTerms[gate], timeAxis, time),
           getTensorType(cell).getShape());
       return createGate(gate, term, hidden, cell);
     };
     Value input = getGate(InputGate), forget = getGate(ForgetGate);
     cell = updateCell(cell, input, forget, getGate(CellGate));
     hidden = createHidden(cell, getGate(OutputGate));
-    return SmallVector<Value>{hidden, cell,
-                              insertStep(op, hidden, state[2], timeAxis, time)};
+    return SmallVector<Value>{
+        hidden, cell,
+        emitInsertStep(op.builder, op.loc, hidden, state[2], timeAxis, time)};
   };
   SmallVector<int64_t> shape(op.getInput(0).getShape());
   shape.back() = op.getInput(HiddenState).getShape().back();

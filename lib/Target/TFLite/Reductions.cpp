@@ -132,12 +132,15 @@ static LogicalResult translateCumsum(SourceOp &op) {
   auto addStep = [&](Value index, ValueRange state) {
     if (options.reverse())
       index = (length - 1 - Scalar(op.builder, index)).materialize(op.builder);
-    Value sum = createFormula(
-        op, type, {state[0], extractStep(op, input.value, *axis, index)},
-        [](ArrayRef<Scalar> x) { return x[0] + x[1]; });
+    Value sum =
+        createFormula(op, type,
+                      {state[0], emitExtractStep(op.builder, op.loc,
+                                                 input.value, *axis, index)},
+                      [](ArrayRef<Scalar> x) { return x[0] + x[1]; });
     return SmallVector<Value>{
-        sum, insertStep(op, options.exclusive() ? state[0] : sum, state[1],
-                        *axis, index)};
+        sum,
+        emitInsertStep(op.builder, op.loc, options.exclusive() ? state[0] : sum,
+                       state[1], *axis, index)};
   };
   return op.define(createLoop(op, length, initial, addStep)[1]);
 }

@@ -107,6 +107,15 @@ def test_steps_through_empty_tensors(tmp_path, engine):
     g.check(tmp_path, engine)
 
 
+def test_a_single_step(tmp_path, engine):
+    g = Graph()
+    row = g.input((1, 5))
+    g.case("CumSum", row, 0)
+    g.case("CumSum", row, 0, exclusive=1, reverse=1)
+    g.case("TopK", row, [1], outputs=2)
+    g.check(tmp_path, engine)
+
+
 def test_shape_computations_fold(tmp_path, engine):
     g = Graph()
     x = g.input((2, 6, 4))

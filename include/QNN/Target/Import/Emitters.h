@@ -45,6 +45,18 @@ SmallVector<SliceRange> getWholeRanges(ArrayRef<int64_t> shape);
 FailureOr<Value> emitSlice(OpBuilder &builder, Location loc, Value input,
                            ArrayRef<SliceRange> ranges);
 
+/// `input` with `update` at `offsets`, which must leave room for it.
+Value emitUpdate(OpBuilder &builder, Location loc, Value input, Value update,
+                 ArrayRef<OpFoldResult> offsets);
+
+/// Position `index` of `axis`, which is kept with size 1.
+Value emitExtractStep(OpBuilder &builder, Location loc, Value input,
+                      int64_t axis, Value index);
+
+/// `input` with the elements of `step` at position `index` of `axis`.
+Value emitInsertStep(OpBuilder &builder, Location loc, Value step, Value input,
+                     int64_t axis, Value index);
+
 /// Cuts `axis` into pieces, whose `sizes` add up to its own.
 FailureOr<SmallVector<Value>> emitSplit(OpBuilder &builder, Location loc,
                                         Value input, int64_t axis,
