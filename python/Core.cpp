@@ -203,6 +203,8 @@ static void bindOptions(nb::module_ &m) {
       .def_rw("expose_layers", &ImportOptions::exposeLayers)
       .def_rw("signature", &ImportOptions::signature)
       .def_rw("tvm_rounding", &ImportOptions::tvmRounding)
+      .def_rw("ignore_accuracy_level", &ImportOptions::ignoreAccuracyLevel)
+      .def_rw("last_position", &ImportOptions::lastPosition)
       .def_rw("litert_rounding", &ImportOptions::useLiteRTRounding);
   auto options =
       nb::class_<CompileOptions>(m, "CompileOptions").def(nb::init<>());

@@ -19,6 +19,7 @@ FAMILIES = {
     "ElementwiseOps.td": "Elementwise ops",
     "ReductionOps.td": "Reductions",
     "StructureOps.td": "Constants, movement and regions",
+    "TransformerOps.td": "Packed weights and attention",
     "PrimitiveOps.td": "Primitives",
 }
 ABBREVIATIONS = {

@@ -1,10 +1,12 @@
 qnn_add_library(QNNDriver COMPONENT Driver
+  ArenaGoal.cpp
   Compile.cpp
   Diagnostics.cpp
   EmulatedExecutable.cpp
   Executable.cpp
   InterpreterExecutable.cpp
   JITExecutable.cpp
+  LastPosition.cpp
   Load.cpp
   Signature.cpp
   State.cpp

@@ -6,6 +6,7 @@
 
 #include "QNN/Driver/Compile.h"
 
+#include "ArenaGoal.h"
 #include "QNN/Conversion/ModelToLLVM/Passes.h"
 #include "QNN/Driver/Diagnostics.h"
 #include "QNN/Driver/Load.h"
@@ -75,7 +76,11 @@ runStages(ModuleOp module, const CompileOptions &options, StringRef lastStage,
     // time that MLIR takes.
     pm.enableVerifier(stage.build != buildArenaPipeline &&
                       stage.build != buildLLVMPipeline);
-    stage.build(pm, options);
+    PipelineOptions own = options;
+    if (stage.build == buildLoweringPipeline &&
+        options.engine == Engine::Tuned && options.maxArena != 0)
+      own.arenaGoal = findArenaGoal(module, options);
+    stage.build(pm, own);
     weights.instrument(pm);
     if (options.configurePasses)
       options.configurePasses(pm);

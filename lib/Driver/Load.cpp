@@ -6,6 +6,7 @@
 
 #include "QNN/Driver/Load.h"
 
+#include "LastPosition.h"
 #include "QNN/Conversion/ModelToLLVM/Passes.h"
 #include "QNN/Dialect/QNN/IR/QNN.h"
 #include "QNN/Dialect/QNN/Transforms/Graph/Passes.h"
@@ -192,6 +193,9 @@ OwningOpRef<ModuleOp> qnn::loadModel(llvm::MemoryBufferRef file,
     return nullptr;
   if (!options.states.empty() &&
       failed(linkStates(getModelFunction(*module), options.states)))
+    return nullptr;
+  if (!options.lastPosition.empty() &&
+      failed(keepLastPosition(getModelFunction(*module), options.lastPosition)))
     return nullptr;
   if (!options.tvmRounding.empty() &&
       failed(followTVM(*module, options.tvmRounding)))

@@ -100,9 +100,11 @@ public:
     SymbolTable symbols(module);
     getModelFunction(module).walk([&](func::CallOp op) {
       std::optional<KernelCall> call = KernelCall::match(op, symbols);
-      auto *entry = rows.find(getSource(op.getLoc()));
-      if (call && entry != rows.end())
-        entry->second.layer.kernels.emplace_back(call->info.description);
+      if (!call)
+        return;
+      for (Location layer : call->getLayers())
+        if (auto *entry = rows.find(getSource(layer)); entry != rows.end())
+          entry->second.layer.kernels.emplace_back(call->info.description);
     });
   }
 
@@ -175,9 +177,11 @@ private:
     StringRef name = op->getName().stripDialect();
     if (!llvm::is_contained(llvm::split(layer.ops, '+'), name))
       layer.ops += (layer.ops.empty() ? "" : "+") + name.str();
-    if (auto product = dyn_cast<ContractionInterface>(op)) {
-      layer.macs += countMultiplyAccumulates(product, sizes);
-      row.multipliesFloats = isFloat(product.getType());
+    if (int64_t macs = countMultiplyAccumulates(op, sizes)) {
+      auto blocks = dyn_cast<BlockDenseOp>(op);
+      layer.macs += macs;
+      row.multipliesFloats = isFloat(op->getResult(0).getType()) &&
+                             !(blocks && blocks.sumsIntegers());
     }
 
     Value result = op->getResult(0);

@@ -1,5 +1,7 @@
 qnn_add_library(QNNInterpreter COMPONENT Dialect
   Activation.cpp
+  Attention.cpp
+  BlockWeights.cpp
   Contractions.cpp
   ControlFlow.cpp
   Elementwise.cpp

@@ -43,6 +43,9 @@ struct UnaryParameters {
 // Each fills `result`, which holds zeros and has the shape that the op infers
 // from its operands' shapes in `frame`.
 void compute(ContractionInterface op, const Frame &frame, TensorData &result);
+void compute(BlockDenseOp op, const Frame &frame, TensorData &result);
+void compute(BlockGatherOp op, const Frame &frame, TensorData &result);
+void compute(AttentionOp op, const Frame &frame, TensorData &result);
 
 void compute(AddOp op, const Frame &frame, TensorData &result);
 void compute(SubOp op, const Frame &frame, TensorData &result);

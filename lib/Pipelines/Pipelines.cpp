@@ -109,6 +109,9 @@ void qnn::buildMathPipeline(OpPassManager &pm, const PipelineOptions &options) {
     pm.addPass(createInlineOffloadedPass());
     pm.addPass(createCSEPass());
   }
+  // Softmax is about to go, and only the tuned engine gains by attention.
+  if (options.engine == Engine::Tuned)
+    pm.addPass(createFormAttentionPass());
   pm.addPass(createQNNApproximateMathPass());
 }
 
@@ -119,17 +122,22 @@ void qnn::buildLoweringPipeline(OpPassManager &pm,
     pm.addPass(createQNNDeclareRegionsPass());
   if (options.formTables)
     pm.addPass(createFormTablesPass());
-  if (isTuned)
-    pm.addPass(createQNNCheapenPass());
+  if (isTuned) {
+    std::optional<Target> target =
+        llvm::expectedToOptional(Target::parse(options.target));
+    pm.addPass(createQNNCheapenPass(
+        {target && getDefinition(*target).emulatesFloats}));
+  }
   pm.addPass(createQNNExpandPass({options.formTables}));
   pm.addPass(createResolveSizesPass());
   pm.addPass(createFoldConstantsPass());
   addCleanUp(pm);
   if (isTuned) {
     pm.addPass(createQNNFusePass());
-    pm.addPass(createConvertQNNToVectorPass({options.target, options.remarks,
-                                             options.emulateDot,
-                                             options.forceKernel}));
+    pm.addPass(createConvertQNNToVectorPass(
+        {options.target, options.remarks, options.emulateDot,
+         options.forceKernel, options.arenaGoal.value_or(options.maxArena),
+         getMaxThreads(options)}));
   }
   ConvertQNNToLinalgPassOptions portable;
   portable.useTables = options.formTables;
@@ -150,7 +158,7 @@ void qnn::buildArenaPipeline(OpPassManager &pm,
   QNNReserveScratchPassOptions scratch;
   scratch.maxThreads = getMaxThreads(options);
   pm.addPass(createQNNReserveScratchPass(scratch));
-  pm.addPass(createQNNPlanArenaPass());
+  pm.addPass(createQNNPlanArenaPass({options.maxArena}));
 }
 
 void qnn::buildLLVMPipeline(OpPassManager &pm, const PipelineOptions &options) {

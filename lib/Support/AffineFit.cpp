@@ -27,7 +27,8 @@ struct Bound {
 
 class Fitter {
 public:
-  explicit Fitter(const ByteFunction &function);
+  explicit Fitter(const ByteFunction &function,
+                  std::optional<Pair> zeroPoints = std::nullopt);
 
   /// Tries factors near the slopes, scaled by 2^`shift`.
   std::optional<AffineForm> search(int shift, int fineShift, int64_t radius,
@@ -39,6 +40,9 @@ private:
   bool isEqual(const AffineForm &form) const;
 
   const ByteFunction &function;
+  /// If set, the form takes the product of the inputs less these.
+  std::optional<Pair> zeroPoints;
+  size_t terms;
   std::array<double, 2> slopes = {0, 0};
   /// Only the bounds that the slopes meet most narrowly; `isEqual` does the
   /// rest.
@@ -49,12 +53,17 @@ private:
 Pair Fitter::getInputs(size_t index) const {
   if (function.inputs.size() == 1)
     return {function.inputs[0].least + static_cast<int64_t>(index), 0};
-  return {function.inputs[0].least + static_cast<int64_t>(index / 256),
-          function.inputs[1].least + static_cast<int64_t>(index % 256)};
+  int64_t lhs = function.inputs[0].least + static_cast<int64_t>(index / 256);
+  int64_t rhs = function.inputs[1].least + static_cast<int64_t>(index % 256);
+  if (zeroPoints)
+    return {(lhs - (*zeroPoints)[0]) * (rhs - (*zeroPoints)[1]), 0};
+  return {lhs, rhs};
 }
 
-Fitter::Fitter(const ByteFunction &function) : function(function) {
-  for (size_t i = 0; i < function.inputs.size(); ++i)
+Fitter::Fitter(const ByteFunction &function, std::optional<Pair> zeroPoints)
+    : function(function), zeroPoints(zeroPoints),
+      terms(zeroPoints ? 1 : function.inputs.size()) {
+  for (size_t i = 0; i < terms; ++i)
     slopes[i] = function.inputs[i].slope;
   for (size_t i = 0; i < function.results.size(); ++i) {
     int64_t result = function.results[i];
@@ -98,12 +107,12 @@ bool Fitter::isEqual(const AffineForm &form) const {
   for (size_t i = 0; i < function.results.size(); ++i) {
     Pair inputs = getInputs(i);
     int64_t sum = form.offset, fine = form.fineOffset;
-    for (size_t j = 0; j < function.inputs.size(); ++j) {
+    for (size_t j = 0; j < terms; ++j) {
       sum += form.factors[j] * inputs[j];
       fine += form.fineFactors[j] * inputs[j];
     }
     sum += fine >> form.fineShift;
-    if (!llvm::isInt<32>(sum) ||
+    if (!llvm::isInt<32>(sum) || !llvm::isInt<32>(fine) ||
         std::clamp(sum >> form.shift, function.leastResult,
                    function.leastResult + 255) != function.results[i])
       return false;
@@ -119,7 +128,7 @@ std::optional<AffineForm> Fitter::search(int shift, int fineShift,
   auto getDistance = [&](int64_t i) {
     return (i % 2 ? (i + 1) / 2 : -i / 2) * step;
   };
-  int64_t secondRadius = function.inputs.size() == 2 ? radius : 0;
+  int64_t secondRadius = terms == 2 ? radius : 0;
   for (int64_t i = 0; i <= 2 * radius; ++i) {
     for (int64_t j = 0; j <= 2 * secondRadius; ++j) {
       Pair factors{std::llround(std::ldexp(slopes[0], total)) + getDistance(i),
@@ -128,7 +137,7 @@ std::optional<AffineForm> Fitter::search(int shift, int fineShift,
       if (!offset)
         continue;
       AffineForm form;
-      for (size_t k = 0; k < function.inputs.size(); ++k) {
+      for (size_t k = 0; k < terms; ++k) {
         form.factors.push_back(static_cast<int32_t>(factors[k] >> fineShift));
         form.fineFactors.push_back(static_cast<int32_t>(factors[k] & mask));
       }
@@ -163,4 +172,18 @@ mlir::qnn::fitAffineForm(const ByteFunction &function) {
   if (std::optional<AffineForm> form = fitter.search(wideShift, 0, 2, 1))
     return form;
   return fitter.search(narrowShift, kFineBits, 8, 4);
+}
+
+std::optional<AffineForm>
+mlir::qnn::fitProductForm(const ByteFunction &function, Pair zeroPoints) {
+  // A product takes 17 bits, which leaves one less for each factor.
+  constexpr int kFactorBits = kFineBits - 1;
+  double slope = function.inputs.front().slope;
+  if (!(slope > 0x1p-16 && slope < 1))
+    return std::nullopt;
+  Fitter fitter(function, zeroPoints);
+  int shift = std::min(kFactorBits - 1 - std::ilogb(slope), 22);
+  if (std::optional<AffineForm> form = fitter.search(shift, 0, 1, 1))
+    return form;
+  return fitter.search(shift, kFactorBits, 32, 4);
 }

@@ -18,6 +18,8 @@ class ImportOptions:
     litert_rounding: bool
     signature: str
     tvm_rounding: str
+    ignore_accuracy_level: bool
+    last_position: str
     def add_shape(self, name: str, shape: Sequence[int], least: Sequence[int], /) -> None: ...
     def add_state(self, input: str, output: str, /) -> None: ...
 

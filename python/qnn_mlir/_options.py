@@ -20,11 +20,14 @@ class Options(TypedDict, total=False):
     target: str
     engine: Literal["tuned", "linalg", "reference"]
     threads: int
+    max_arena: int
     input_shapes: Shapes
     state: Mapping[str, str]
     literal_qdq: bool
     litert_rounding: bool
     tvm_rounding: str
+    ignore_accuracy_level: bool
+    last_position: str
     signature: str
     round_bias: bool
     strict_integer: bool
@@ -54,6 +57,15 @@ def check_threads(name: str, value: object) -> int:
     if not isinstance(value, Integral):
         raise TypeError(message)
     if not 1 <= int(value) <= MAX_THREADS:
+        raise ValueError(message)
+    return int(value)
+
+
+def check_bytes(name: str, value: object) -> int:
+    message = complain(name, "a number of bytes", value)
+    if not isinstance(value, Integral):
+        raise TypeError(message)
+    if not 0 <= int(value) < 2**64:
         raise ValueError(message)
     return int(value)
 
@@ -107,9 +119,11 @@ def convert_options(options: Options) -> tuple[_core.ImportOptions, _core.Compil
     add_shapes(importing, values.pop("input_shapes", ()))
     add_states(importing, values.pop("state", {}))
     threads = check_threads("threads", values.pop("threads", 1))
+    max_arena = check_bytes("max_arena", values.pop("max_arena", 0))
     for name, value in values.items():
         check_type(name, value, Options.__annotations__[name])
 
+    values["max_arena"] = max_arena
     values |= {"engine": _core.Engine[values.get("engine", "tuned")], "max_threads": threads}
     if (ethos_n := values.pop("ethos_n", None)) is not None:
         values |= {"offload": "ethos-n", "offload_options": ethos_n}

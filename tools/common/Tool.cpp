@@ -85,7 +85,16 @@ ImportFlags::ImportFlags(Tool &tool)
       tvmRounding("tvm-rounding", cl::value_desc("MODE"),
                   cl::desc("Compute as TVM 0.19 did: upward or tonearest, with "
                            "_f32 or _f64 for a float compute_dtype"),
-                  cl::cat(tool.category)) {}
+                  cl::cat(tool.category)),
+      ignoreAccuracyLevel(
+          "ignore-accuracy-level",
+          cl::desc(
+              "Multiply in float where MatMulNBits allows 8-bit activations"),
+          cl::cat(tool.category)),
+      lastPosition("last-position", cl::value_desc("OUTPUT"),
+                   cl::desc("Compute only the last position of this output, "
+                            "such as a decoder's logits"),
+                   cl::cat(tool.category)) {}
 
 FailureOr<std::unique_ptr<llvm::MemoryBuffer>> ImportFlags::readModel() const {
   return report(tool.getLocation(), readFile(model));
@@ -117,6 +126,8 @@ FailureOr<ImportOptions> ImportFlags::getOptions() const {
   options.useLiteRTRounding = useLiteRTRounding;
   options.signature = signature;
   options.tvmRounding = tvmRounding;
+  options.ignoreAccuracyLevel = ignoreAccuracyLevel;
+  options.lastPosition = lastPosition;
   for (StringRef text : inputShapes) {
     std::optional<InputShape> input = parseInputShape(text);
     if (!input)

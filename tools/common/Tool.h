@@ -50,6 +50,8 @@ struct ImportFlags {
   llvm::cl::opt<bool> useLiteRTRounding;
   llvm::cl::opt<std::string> signature;
   llvm::cl::opt<std::string> tvmRounding;
+  llvm::cl::opt<bool> ignoreAccuracyLevel;
+  llvm::cl::opt<std::string> lastPosition;
 };
 
 class CompileFlags {

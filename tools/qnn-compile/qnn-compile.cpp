@@ -50,6 +50,11 @@ struct Flags {
       cl::desc(
           "Print how each layer is computed, and why; -o is then optional"),
       cl::cat(tool.category)};
+  cl::opt<bool> profile{
+      "profile",
+      cl::desc("Take a qnn_profiled_threads, and call its hook before each "
+               "layer"),
+      cl::cat(tool.debugCategory)};
   cl::opt<std::string> stopAfter{
       "stop-after-stage", cl::value_desc("STAGE"),
       cl::desc(
@@ -134,6 +139,7 @@ static LogicalResult compile(Tool &tool, const Flags &flags) {
   CompileOptions options = flags.compile.getOptions();
   options.freedWeights = FreedWeights::Derived;
   options.maxThreads = flags.maxThreads;
+  options.profile = flags.profile;
   options.name = flags.name.getNumOccurrences() > 0
                      ? flags.name.getValue()
                      : makeModelName(llvm::sys::path::stem(flags.output));

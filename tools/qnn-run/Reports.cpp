@@ -120,7 +120,8 @@ void qnn::printProfile(raw_ostream &os, const Executable &executable,
                 llvm::left_justify("kernel", width));
   auto printRow = [&](const Twine &index, const LayerInfo &layer, double cost) {
     std::string rate;
-    if (layer.macs > 0 && cost > 0)
+    // The products of open sizes are known only for the greatest.
+    if (layer.macs > 0 && cost > 0 && !model.signature.takesShapes)
       rate = formatv("{0:f1}", static_cast<double>(layer.macs) / cost /
                                    (isTime ? 1e9 : 1));
     os << formatv("{0,5}", index.str())

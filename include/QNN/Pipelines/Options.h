@@ -50,6 +50,9 @@ struct PipelineOptions {
 
   /// Short for an `offload` of "ethos-n" with these `offloadOptions`.
   std::optional<std::string> ethosN;
+  /// What the lowering aims at in place of `maxArena`. It only estimates the
+  /// arena, so a driver may have to ask for less.
+  std::optional<uint64_t> arenaGoal;
 
   bool callsRegions() const { return offloadMode == "call"; }
 

@@ -114,11 +114,15 @@ static inline void qnn_pool_parallel_for(void *argument,
                                          void *closure, int32_t count) {
   qnn_thread_pool *pool = (qnn_thread_pool *)argument;
   uint32_t attempt = 0;
+  if (count < 1)
+    return;
   pool->task = task;
   pool->closure = closure;
-  __atomic_store_n(&pool->unfinished, count, __ATOMIC_SEQ_CST);
-  __atomic_store_n(&pool->unclaimed, count, __ATOMIC_SEQ_CST);
+  __atomic_store_n(&pool->unfinished, count - 1, __ATOMIC_SEQ_CST);
+  __atomic_store_n(&pool->unclaimed, count - 1, __ATOMIC_SEQ_CST);
   qnn_pool_wake(pool);
+  /* The caller always takes the last rows, which its cache still holds. */
+  task(closure, count - 1);
   while (qnn_pool_load(&pool->unfinished) > 0)
     if (!qnn_pool_run_one(pool))
       qnn_pool_pause(attempt++);

@@ -9,6 +9,7 @@
 
 #include "llvm/ADT/SmallVector.h"
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -43,6 +44,11 @@ struct AffineForm {
 /// Finds a form that, saturated, has all the results of `function`. It prefers
 /// one without a fine part.
 std::optional<AffineForm> fitAffineForm(const ByteFunction &function);
+
+/// The same where the form has one input, the product of the function's two
+/// less their `zeroPoints`. The slope is that of the function's first input.
+std::optional<AffineForm> fitProductForm(const ByteFunction &function,
+                                         std::array<int64_t, 2> zeroPoints);
 
 } // namespace mlir::qnn
 

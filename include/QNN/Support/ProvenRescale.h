@@ -56,6 +56,29 @@ struct ProvenRescale {
 /// inputs. The threshold is 0, and can be left out, whenever that is possible.
 std::optional<ProvenRescale> proveRescale(const RescaleFunction &function);
 
+/// A rescale that takes one fused multiply-add, and no conversion:
+///
+///   y = bits(fma(float_with_bits(x + inputOffset), multiplier, addend)) -
+///   kZero
+///
+/// From 2^23 to 2^24 floats are consecutive integers, and so are their bits.
+/// The operand and the result stay there for all inputs that do not saturate.
+struct ProvenFloatRescale {
+  /// The bits of 1.5 * 2^23.
+  static constexpr int32_t kZero = 0x4b400000;
+
+  int32_t inputOffset = 0;
+  float multiplier = 0;
+  float addend = 0;
+
+  int64_t evaluate(int64_t x) const;
+};
+
+/// The same for that form. With a multiplier of only 24 bits, it fails more
+/// often, and most of all for small slopes.
+std::optional<ProvenFloatRescale>
+proveFloatRescale(const RescaleFunction &function);
+
 } // namespace mlir::qnn
 
 #endif // QNN_SUPPORT_PROVENRESCALE_H

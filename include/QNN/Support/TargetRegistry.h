@@ -73,6 +73,8 @@ struct TargetDefinition {
       afterOptimization;
 
   std::function<std::optional<Emulator>(const Target &)> getEmulator;
+  /// Whether its vectors compute floats in software.
+  bool emulatesFloats = false;
 };
 
 /// Where two definitions claim a name or an architecture, the later one has it.

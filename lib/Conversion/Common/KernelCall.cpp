@@ -71,3 +71,14 @@ bool KernelCall::runsAllTasks() const {
   OperandRange range = CallOpInterface(op).getArgOperands().take_back(2);
   return isZeroInteger(range[0]) && isConstantIntValue(range[1], info.tasks);
 }
+
+Location KernelCall::joinLayers(ArrayRef<Location> layers) {
+  MLIRContext *context = layers.front().getContext();
+  return FusedLoc::get(context, layers, UnitAttr::get(context));
+}
+
+SmallVector<Location> KernelCall::getLayers() const {
+  if (auto joined = dyn_cast<FusedLocWith<UnitAttr>>(op->getLoc()))
+    return llvm::to_vector(joined.getLocations());
+  return {op->getLoc()};
+}

@@ -24,6 +24,11 @@ using namespace mlir::qnn;
 /// No sum of sizes can overflow below this.
 static constexpr uint64_t kMaxBufferBytes = uint64_t{1} << 36;
 
+// The search for a tighter arena: its goal, its limits and its step.
+static constexpr int64_t kLiveBytesPerWastedByte = 128;
+static constexpr size_t kMostRounds = 100, kMostPlacements = 10000;
+static constexpr double kPromotion = 1.5;
+
 namespace {
 /// A closed range of positions in the program.
 struct Span {
@@ -36,6 +41,7 @@ struct Buffer {
   Span life;
   int64_t bytes = 0;
   std::optional<int64_t> offset;
+  double priority = 0;
 };
 
 using OpSpans = DenseMap<Operation *, Span>;
@@ -113,27 +119,16 @@ static int64_t findBestGap(MutableArrayRef<const Buffer *> placed,
   return best.value_or(end);
 }
 
-/// Gives each buffer an offset, and returns the end of the last. A buffer is
-/// only compared with those that are live with it.
-static int64_t place(MutableArrayRef<Buffer> buffers) {
-  llvm::stable_sort(buffers, [](const Buffer &a, const Buffer &b) {
-    return a.life.first < b.life.first;
-  });
-  using Tree = llvm::IntervalTree<int64_t, Buffer *>;
-  Tree::Allocator allocator;
-  Tree lives(allocator);
-  SmallVector<Buffer *> bySize;
-  for (Buffer &buffer : buffers) {
-    lives.insert(buffer.life.first, buffer.life.last, &buffer);
-    bySize.push_back(&buffer);
-  }
-  lives.create();
-  llvm::stable_sort(bySize, [](const Buffer *a, const Buffer *b) {
-    return a->bytes > b->bytes;
-  });
+using Lives = llvm::IntervalTree<int64_t, Buffer *>;
 
+/// Gives each buffer an offset, in `order`, and returns the end of the last. A
+/// buffer is only compared with those that are live with it.
+static int64_t placeInOrder(MutableArrayRef<Buffer> buffers, const Lives &lives,
+                            ArrayRef<Buffer *> order) {
+  for (Buffer &buffer : buffers)
+    buffer.offset.reset();
   int64_t end = 0;
-  for (Buffer *buffer : bySize) {
+  for (Buffer *buffer : order) {
     SmallVector<const Buffer *> placed;
     for (const auto *earlier : lives.getContaining(buffer->life.first))
       placed.push_back(earlier->value());
@@ -149,6 +144,54 @@ static int64_t place(MutableArrayRef<Buffer> buffers) {
     end = std::max(end, offset + buffer->bytes);
   }
   return end;
+}
+
+static int64_t countMostLiveBytes(ArrayRef<Buffer> buffers) {
+  SmallVector<std::pair<int64_t, int64_t>> changes;
+  for (const Buffer &buffer : buffers)
+    changes.append({{buffer.life.first, buffer.bytes},
+                    {buffer.life.last + 1, -buffer.bytes}});
+  llvm::sort(changes);
+  int64_t live = 0, most = 0;
+  for (int64_t change : llvm::make_second_range(changes))
+    most = std::max(most, live += change);
+  return most;
+}
+
+/// The largest buffer goes first. While gaps remain, those that end up above
+/// the live bytes go earlier in the next round.
+static int64_t place(MutableArrayRef<Buffer> buffers) {
+  llvm::stable_sort(buffers, [](const Buffer &a, const Buffer &b) {
+    return a.life.first < b.life.first;
+  });
+  Lives::Allocator allocator;
+  Lives lives(allocator);
+  SmallVector<Buffer *> order, best;
+  for (Buffer &buffer : buffers) {
+    lives.insert(buffer.life.first, buffer.life.last, &buffer);
+    buffer.priority = static_cast<double>(buffer.bytes);
+    order.push_back(&buffer);
+  }
+  lives.create();
+
+  int64_t enough = countMostLiveBytes(buffers), least = INT64_MAX;
+  enough += enough / kLiveBytesPerWastedByte;
+  size_t rounds =
+      std::clamp<size_t>(kMostPlacements / buffers.size(), 1, kMostRounds);
+  for (size_t round = 0; round < rounds; ++round) {
+    llvm::stable_sort(order, [](const Buffer *a, const Buffer *b) {
+      return a->priority > b->priority;
+    });
+    int64_t end = placeInOrder(buffers, lives, order);
+    if (end <= enough || rounds == 1)
+      return end;
+    if (end < least)
+      std::tie(least, best) = std::pair(end, order);
+    for (Buffer &buffer : buffers)
+      if (buffer.offset.value_or(0) + buffer.bytes > enough)
+        buffer.priority *= kPromotion;
+  }
+  return placeInOrder(buffers, lives, best);
 }
 
 /// `global`, which is null if `name` has none, holds the initial elements.
@@ -199,6 +242,8 @@ static void moveIntoArena(func::FuncOp model, MutableArrayRef<Buffer> buffers,
 
 namespace {
 struct PlanArenaPass : qnn::impl::QNNPlanArenaPassBase<PlanArenaPass> {
+  using Base::Base;
+
   void runOnOperation() override {
     ModuleOp module = getOperation();
     func::FuncOp model = findModel(module);
@@ -228,6 +273,12 @@ struct PlanArenaPass : qnn::impl::QNNPlanArenaPassBase<PlanArenaPass> {
 
     int64_t arenaBytes =
         (buffers.empty() ? 0 : place(buffers)) + kernel_abi::kOverreadBytes;
+    if (maxArena != 0 && static_cast<uint64_t>(arenaBytes) > maxArena) {
+      emitError(module.getLoc())
+          << "the arena needs " << arenaBytes << " bytes, but max-arena is "
+          << maxArena.getValue();
+      return signalPassFailure();
+    }
     moveIntoArena(model, buffers, arenaBytes);
     module->setAttr(kArenaBytesAttr,
                     Builder(module).getI64IntegerAttr(arenaBytes));

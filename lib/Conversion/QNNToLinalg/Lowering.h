@@ -12,6 +12,8 @@
 
 namespace mlir::qnn::to_linalg {
 
+void populateAttentionPatterns(RewritePatternSet &patterns);
+void populateBlockWeightsPatterns(RewritePatternSet &patterns);
 void populateContractionPatterns(RewritePatternSet &patterns);
 void populatePrimitivePatterns(RewritePatternSet &patterns);
 

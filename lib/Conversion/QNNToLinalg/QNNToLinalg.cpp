@@ -19,6 +19,8 @@ using namespace mlir::qnn;
 
 void qnn::populateQNNToLinalgPatterns(RewritePatternSet &patterns) {
   populateInlineFusedPatterns(patterns);
+  to_linalg::populateAttentionPatterns(patterns);
+  to_linalg::populateBlockWeightsPatterns(patterns);
   to_linalg::populateContractionPatterns(patterns);
   to_linalg::populatePrimitivePatterns(patterns);
 }

@@ -6,22 +6,36 @@ qnn_add_library(QNNToVector COMPONENT Vector
   Epilogue/EpilogueRescale.cpp
   Epilogue/Operand.cpp
   KernelTable.cpp
+  Kernels/Attention/AttentionKernel.cpp
+  Kernels/Blocks/BlockKernel.cpp
+  Kernels/Blocks/PackedBlocks.cpp
+  Kernels/Blocks/RowsKernel.cpp
   Kernels/Contraction.cpp
   Kernels/Depthwise/DepthwiseKernel.cpp
+  Kernels/Depthwise/Strips.cpp
   Kernels/Elementwise/ElementwiseKernel.cpp
+  Kernels/Gather/GatherKernel.cpp
   Kernels/Matrix/MatrixKernel.cpp
   Kernels/Matrix/MatrixPlan.cpp
   Kernels/Matrix/PackedWeights.cpp
+  Kernels/RowReduction.cpp
+  Kernels/Rows/RowKernels.cpp
+  Kernels/Stream/Schedule.cpp
+  Kernels/Stream/StreamKernel.cpp
   Kernels/Tiles/Bands.cpp
   Kernels/Tiles/TilePlan.cpp
   Kernels/Tiles/TileStep.cpp
-  Kernels/Transposing/TransposingKernels.cpp
+  Kernels/Transposing/TransposeKernel.cpp
   Kernels/Winograd/WinogradKernel.cpp
   Kernels/Winograd/WinogradPlan.cpp
   Kernels/Winograd/WinogradTransforms.cpp
+  LiveBytes.cpp
   QNNToVector.cpp
+  RowChains.cpp
+  Signs.cpp
+  Streams.cpp
 
-  LINK QNNConversionCommon QNNDialect QNNTargets)
+  LINK QNNConversionCommon QNNDialect QNNEmit QNNTargets)
 target_include_directories(QNNToVector PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 
 # Each is a folder of Targets, whose sources define a function defineNAME.

@@ -13,8 +13,10 @@ using namespace mlir::qnn::tuned;
 
 /// Of two plans that cost the same, the earlier kind's wins.
 static constexpr const KernelKind *kKinds[] = {
-    &kDepthwiseKind,   &kMatrixKind,    &kWinogradKind, &kPoolKind,
-    &kElementwiseKind, &kReductionKind, &kTransposeKind};
+    &kDepthwiseKind,   &kMatrixKind,    &kWinogradKind,  &kPoolKind,
+    &kElementwiseKind, &kReductionKind, &kTransposeKind, &kBlocksKind,
+    &kBlockRowsKind,   &kAttentionKind, &kChainKind,     &kStreamKind,
+    &kGatherKind};
 
 static bool parseCount(StringRef text, int64_t &count) {
   return llvm::to_integer(text, count, 10) && count > 0;
@@ -27,6 +29,8 @@ static bool parseSetting(StringRef key, StringRef value,
            parseCount(value.split('x').second, settings.tileChannels);
   if (key == "patch")
     return parseCount(value, settings.patchSize);
+  if (key == "rows")
+    return parseCount(value, settings.rows);
   settings.dot = value;
   return !value.empty();
 }

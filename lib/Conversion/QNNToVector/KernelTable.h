@@ -25,6 +25,11 @@ public:
   /// The forced plan if there is one for `layer`, and otherwise the cheapest.
   Choice choose(const Layer &layer);
 
+  /// The settings, if `kind` is the forced one.
+  const PlanSettings *findForced(const KernelKind &kind) const {
+    return forcedKind == &kind ? &settings : nullptr;
+  }
+
   /// Why a plan was forced and no layer has taken it; otherwise empty.
   StringRef getUnmetReason() const { return unmetReason; }
 

@@ -8,8 +8,13 @@
 
 #include "Concatenations.h"
 #include "KernelTable.h"
+#include "Kernels/Stream/Schedule.h"
+#include "RowChains.h"
+#include "Signs.h"
+#include "Streams.h"
 
 #include "QNN/Conversion/Common/Slack.h"
+#include "QNN/Dialect/QNN/IR/TensorUtils.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -17,6 +22,8 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Remarks.h"
+
+#include <list>
 
 namespace mlir::qnn {
 #define GEN_PASS_DEF_CONVERTQNNTOVECTORPASS
@@ -43,11 +50,31 @@ static bool isLoopNest(Operation *op) {
 }
 
 namespace {
+/// A `qnn.fused` as the kinds of kernel see it.
+struct FusedLayer {
+  FusedLayer(Kernel &kernel, FusedOp fused, SizeAnalysis &sizes,
+             std::optional<Contraction> product, int64_t streamedRows = 0)
+      : contraction(std::move(product)),
+        epilogue(kernel, fused, fused.getAnchor()),
+        layer{kernel.getHooks(),
+              sizes,
+              fused.getAnchor(),
+              &epilogue,
+              contraction ? &*contraction : nullptr,
+              {},
+              streamedRows} {}
+  FusedLayer(const FusedLayer &) = delete;
+
+  std::optional<Contraction> contraction;
+  Epilogue epilogue;
+  Layer layer;
+};
+
 class Converter {
 public:
   Converter(ModuleOp module, const TargetHooks &hooks, KernelTable &table,
-            bool remarks)
-      : module(module), hooks(hooks), table(table), remarks(remarks),
+            ConvertQNNToVectorPassOptions options)
+      : module(module), hooks(hooks), table(table), options(std::move(options)),
         sizes(module) {}
 
   /// Gives the kernels that it made.
@@ -57,18 +84,28 @@ private:
   // Each replaces an op by a kernel, or says why not and changes nothing.
   llvm::Error convert(Operation *op);
   llvm::Error convertFused(FusedOp fused);
+  llvm::Error convertChain(ArrayRef<Operation *> chain);
+  llvm::Error convertStream(const Stream &stream);
   llvm::Error emit(Operation *op, const Layer &layer, Kernel &kernel);
+
+  /// Its contraction if it has one, or why it can have no kernel.
+  llvm::Expected<std::optional<Contraction>> describe(FusedOp fused);
+  std::optional<LayerCost> estimate(FusedOp fused, int64_t streamedRows);
+  void convertStreams();
+  void convertChains();
+  SmallVector<Operation *> findLayers();
+  void eraseUnused(ArrayRef<Operation *> stages);
 
   void report(Location loc, const Twine &text) const {
     remark::missed(loc, kRemark) << remark::reason("{0}", text.str());
-    if (remarks)
+    if (options.remarks)
       emitRemark(loc, text);
   }
 
   ModuleOp module;
   const TargetHooks &hooks;
   KernelTable &table;
-  bool remarks;
+  ConvertQNNToVectorPassOptions options;
   DenseMap<Operation *, FunctionPool> pools;
   llvm::StringMap<int64_t> layersByName;
   DenseMap<Value, int64_t> layersByWeights;
@@ -79,13 +116,8 @@ private:
 
 llvm::Error Converter::emit(Operation *op, const Layer &layer, Kernel &kernel) {
   auto [plan, refusals] = table.choose(layer);
-  if (!plan && refusals.empty()) {
-    bool gathers = op->walk([](tensor::ExtractOp) {
-                       return WalkResult::interrupt();
-                     }).wasInterrupted();
-    return refuse("there is none for " +
-                  (gathers ? "a gather" : op->getName().getStringRef()));
-  }
+  if (!plan && refusals.empty())
+    return refuse("there is none for " + op->getName().getStringRef());
   if (!plan)
     return refuse(llvm::join(llvm::make_second_range(refusals), "; "));
   for (const auto &[kind, reason] : refusals)
@@ -106,39 +138,97 @@ llvm::Error Converter::emit(Operation *op, const Layer &layer, Kernel &kernel) {
   KernelInfo &info = kernel.getInfo();
   info.description = description;
   info.cycles = static_cast<int64_t>(std::min(plan->cycles, 0x1p62));
-  if (auto product = dyn_cast_if_present<ContractionInterface>(layer.op))
-    info.macs = countMultiplyAccumulates(product, sizes);
+  if (layer.op)
+    info.macs = countMultiplyAccumulates(layer.op, sizes);
+  for (const Stage &stage : layer.stages)
+    if (Operation *anchor =
+            stage.plan ? cast<FusedOp>(stage.op).getAnchor() : nullptr)
+      info.macs += countMultiplyAccumulates(anchor, sizes);
   Operation *scope = SymbolTable::getNearestSymbolTable(op);
   kernel.finish(pools.try_emplace(scope, scope).first->second, plan->name,
                 buffer);
   return llvm::Error::success();
 }
 
-llvm::Error Converter::convertFused(FusedOp fused) {
+llvm::Expected<std::optional<Contraction>> Converter::describe(FusedOp fused) {
   Operation *anchor = fused.getAnchor();
-  if (auto obstacle = Epilogue::shorten(fused, anchor, hooks, sizes))
-    report(fused.getLoc(), "the kernel ends early: " + *obstacle);
   if (auto obstacle = Epilogue::findObstacle(fused, anchor, hooks, sizes))
     return refuse(*obstacle);
   auto image = dyn_cast_if_present<ImageInterface>(anchor);
   if (image && !image.getImageAxes().isChannelsLast())
     return refuse("its layout is not NHWC");
-  std::optional<Contraction> contraction;
   if (auto product = dyn_cast_if_present<ContractionInterface>(anchor))
-    if (llvm::Error error =
-            Contraction::describe(product, sizes).moveInto(contraction))
-      return error;
+    return Contraction::describe(product, sizes);
+  return std::nullopt;
+}
+
+llvm::Error Converter::convertFused(FusedOp fused) {
+  if (auto obstacle = Epilogue::shorten(fused, fused.getAnchor(), hooks, sizes))
+    report(fused.getLoc(), "the kernel ends early: " + *obstacle);
+  std::optional<Contraction> contraction;
+  if (llvm::Error error = describe(fused).moveInto(contraction))
+    return error;
 
   // The best kernel for groups needs an output without gaps.
   bool isGrouped = contraction && contraction->groups > 1;
   Kernel kernel(fused->getResult(0), hooks, sizes,
                 isGrouped ? std::nullopt
                           : concatenations.find(fused, hooks.getMachine()));
-  Epilogue epilogue(kernel, fused, anchor);
-  return emit(
-      fused,
-      {hooks, sizes, anchor, &epilogue, contraction ? &*contraction : nullptr},
-      kernel);
+  FusedLayer own(kernel, fused, sizes, std::move(contraction));
+  return emit(fused, own.layer, kernel);
+}
+
+std::optional<LayerCost> Converter::estimate(FusedOp fused,
+                                             int64_t streamedRows) {
+  std::optional<Contraction> contraction;
+  if (errorToBool(describe(fused).moveInto(contraction)))
+    return std::nullopt;
+  Kernel kernel(fused->getResult(0), hooks, sizes);
+  FusedLayer own(kernel, fused, sizes, std::move(contraction), streamedRows);
+  std::optional<KernelPlan> plan = table.choose(own.layer).plan;
+  return plan ? std::optional(LayerCost{plan->cycles, plan->scratchBytes})
+              : std::nullopt;
+}
+
+llvm::Error Converter::convertStream(const Stream &stream) {
+  Operation *last = stream.layers.back();
+  Kernel kernel(last->getResult(0), hooks, sizes);
+  std::list<FusedLayer> layers;
+  std::list<KernelPlan> plans;
+  SmallVector<Stage> stages;
+  SmallVector<Location> locations;
+  for (auto [op, pace] : llvm::zip_equal(
+           stream.layers, scheduleStream(stream.layers, stream.rows))) {
+    auto fused = cast<FusedOp>(op);
+    FusedLayer &own = layers.emplace_back(
+        kernel, fused, sizes, llvm::cantFail(describe(fused)), pace.rows);
+    std::optional<KernelPlan> plan = table.choose(own.layer).plan;
+    if (!plan)
+      return refuse("one of its layers has no kernel");
+    stages.push_back({op, &own.epilogue, &plans.emplace_back(*plan)});
+    locations.insert(locations.begin(), op->getLoc());
+  }
+  kernel.setLocation(KernelCall::joinLayers(locations));
+  return emit(last, {hooks, sizes, last, nullptr, nullptr, stages, stream.rows},
+              kernel);
+}
+
+llvm::Error Converter::convertChain(ArrayRef<Operation *> chain) {
+  Operation *last = chain.back();
+  for (Operation *op : chain)
+    if (auto fused = dyn_cast<FusedOp>(op))
+      if (auto obstacle = Epilogue::findObstacle(fused, nullptr, hooks, sizes))
+        return refuse(*obstacle);
+  Kernel kernel(last->getResult(0), hooks, sizes);
+  std::list<Epilogue> epilogues;
+  SmallVector<Stage> stages;
+  for (Operation *op : chain) {
+    if (auto fused = dyn_cast<FusedOp>(op))
+      stages.push_back({op, &epilogues.emplace_back(kernel, fused, nullptr)});
+    else if (!isReshape(op))
+      stages.push_back({op, nullptr});
+  }
+  return emit(last, {hooks, sizes, last, nullptr, nullptr, stages}, kernel);
 }
 
 llvm::Error Converter::convert(Operation *op) {
@@ -158,6 +248,67 @@ llvm::Error Converter::convert(Operation *op) {
   return emit(op, {hooks, sizes, op}, kernel);
 }
 
+SmallVector<Operation *> Converter::findLayers() {
+  SmallVector<Operation *> layers;
+  module.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (KernelInfo::read(op))
+      return WalkResult::skip();
+    if (!isa<FusedOp>(op) && !isLoopNest(op))
+      return WalkResult::advance();
+    layers.push_back(op);
+    return WalkResult::skip();
+  });
+  return layers;
+}
+
+/// The last of the `stages` has been replaced.
+void Converter::eraseUnused(ArrayRef<Operation *> stages) {
+  for (Operation *stage : llvm::drop_begin(llvm::reverse(stages))) {
+    // The kernel may read a reshape from outside.
+    if (!stage->use_empty())
+      continue;
+    sizes.forget(stage);
+    stage->erase();
+  }
+}
+
+void Converter::convertStreams() {
+  SetVector<Block *> blocks;
+  for (Operation *op : findLayers())
+    if (SymbolTable::getNearestSymbolTable(op))
+      blocks.insert(op->getBlock());
+  auto estimateLayer = [&](FusedOp fused, int64_t rows) {
+    return estimate(fused, rows);
+  };
+  StreamSearch search{
+      hooks.getMachine(),
+      sizes,
+      static_cast<int64_t>(std::min<uint64_t>(options.maxArena, INT64_MAX)),
+      options.maxThreads,
+      table.findForced(kStreamKind),
+      estimateLayer};
+  for (Block *block : blocks)
+    for (const Stream &stream : search.run(*block))
+      if (!errorToBool(convertStream(stream)))
+        eraseUnused(stream.layers);
+}
+
+void Converter::convertChains() {
+  DenseSet<Operation *> chained;
+  SmallVector<Operation *> layers = findLayers();
+  for (Operation *op : llvm::reverse(layers)) {
+    auto last = chained.contains(op) ? nullptr : dyn_cast<FusedOp>(op);
+    if (!last || !SymbolTable::getNearestSymbolTable(op))
+      continue;
+    // The ops of a chain that is refused still get a kernel each.
+    SmallVector<Operation *> chain = findRowChain(last, sizes);
+    if (chain.empty() || errorToBool(convertChain(chain)))
+      continue;
+    chained.insert_range(chain);
+    eraseUnused(chain);
+  }
+}
+
 SetVector<Operation *> Converter::run() {
   // The buffers and the calls of the host, or of an earlier run.
   DenseSet<Operation *> foreign;
@@ -167,15 +318,11 @@ SetVector<Operation *> Converter::run() {
     if (auto product = dyn_cast<ContractionInterface>(op))
       ++layersByWeights[product.getWeights()];
   });
-  SmallVector<Operation *> layers;
-  module.walk<WalkOrder::PreOrder>([&](Operation *op) {
-    if (!isa<FusedOp>(op) && !isLoopNest(op))
-      return WalkResult::advance();
-    layers.push_back(op);
-    return WalkResult::skip();
-  });
+  module.walk([&](FusedOp fused) { matchSignToDot(fused, hooks); });
+  convertStreams();
+  convertChains();
   IRRewriter rewriter(module.getContext());
-  for (Operation *op : layers) {
+  for (Operation *op : findLayers()) {
     if (llvm::Error error = convert(op)) {
       report(op->getLoc(), "no tuned kernel: " + toString(std::move(error)));
       if (auto fused = dyn_cast<FusedOp>(op)) {
@@ -233,7 +380,9 @@ struct ConvertQNNToVectorPass
       emitWarning(UnknownLoc::get(&getContext()), *warning);
     std::unique_ptr<TargetHooks> hooks =
         TargetHooks::create(*parsed, emulateDot);
-    for (Operation *kernel : Converter(module, *hooks, *table, remarks).run())
+    ConvertQNNToVectorPassOptions options{target,      remarks,  emulateDot,
+                                          forceKernel, maxArena, maxThreads};
+    for (Operation *kernel : Converter(module, *hooks, *table, options).run())
       if (!emulateDot)
         stateTarget(kernel, *parsed);
     if (!table->getUnmetReason().empty())

@@ -25,7 +25,8 @@ std::optional<int64_t> ConstantFolder::getCost(Value value) {
     if (op->hasTrait<OpTrait::ConstantLike>())
       continue;
     // The work of these is not bounded by the size of their result.
-    if (isa<LoopLikeOpInterface, ContractionInterface, WindowInterface>(op))
+    if (isa<LoopLikeOpInterface, CompoundInterface, ContractionInterface,
+            WindowInterface>(op))
       return std::nullopt;
     for (Type type : op->getResultTypes()) {
       auto tensor = dyn_cast<RankedTensorType>(type);

@@ -4,13 +4,16 @@ find_package(ONNX REQUIRED CONFIG)
 qnn_add_library(QNNONNXImport COMPONENT ONNX
   ActivationRules.cpp
   AttentionRules.cpp
+  BlockRules.cpp
   ControlFlowRules.cpp
   ConvolutionRules.cpp
+  DecoderRules.cpp
   EinsumRules.cpp
   ElementwiseRules.cpp
   FeatureRules.cpp
   GraphImporter.cpp
   GridSampleRules.cpp
+  Heads.cpp
   Import.cpp
   IndexingRules.cpp
   MatMul.cpp
@@ -28,6 +31,7 @@ qnn_add_library(QNNONNXImport COMPONENT ONNX
   ResizeFilter.cpp
   ResizeRules.cpp
   RoiAlignRules.cpp
+  RotaryRules.cpp
   ScatterRules.cpp
   SelectionRules.cpp
   ShapeRules.cpp

@@ -28,6 +28,7 @@ struct ImportState {
   const Model &model;
   llvm::StringMap<const Rule *> rules;
   ConstantFolder folder;
+  bool ignoreAccuracyLevel = false;
   /// The values that do not depend on the model's inputs.
   DenseSet<Value> staticValues;
   /// The i32 originals of zero points that are computed at run time.

@@ -192,6 +192,7 @@ OwningOpRef<ModuleOp> qnn::importONNX(llvm::MemoryBufferRef buffer,
   const Graph &graph = source->graph;
   ModelBuilder model(loc);
   ImportState state(model, buffer.getBufferIdentifier(), *source);
+  state.ignoreAccuracyLevel = options.ignoreAccuracyLevel;
   GraphImporter importer(state, graph);
   if (failed(checkModel(*source, state, loc)) ||
       failed(addInputs(graph, importer, model, options, loc)) ||

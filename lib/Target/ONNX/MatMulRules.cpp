@@ -158,67 +158,6 @@ static FailureOr<Value> importDynamicQuantizeMatMul(ONNXOp &op) {
   return emitMatrixBias(op, *product, op.input(4));
 }
 
-/// The first `columns` values of each of `rows` rows of the constant input
-/// `index`, which packs values of `bits` bits, the first lowest.
-static FailureOr<Value> unpackRows(ONNXOp &op, size_t index, int64_t rows,
-                                   int64_t columns, int64_t bits,
-                                   Type element) {
-  FailureOr<TensorData> packed = op.getConstant(index);
-  auto type = op.getResultType({rows, columns}, element);
-  if (failed(packed) || failed(type))
-    return failure();
-  int64_t rowBytes = packed->size() / rows;
-  if (!packed->getElementType().isUnsignedInteger(8) ||
-      packed->size() % rows != 0 || rowBytes * 8 < columns * bits)
-    return op.error() << "input " << index << " must be uint8, with " << columns
-                      << " values in each of " << rows << " rows";
-  TensorData values = TensorData::zeros(*type);
-  for (int64_t i = 0; i < values.size(); ++i) {
-    int64_t bit = i % columns * bits;
-    int64_t byte = packed->getInt(i / columns * rowBytes + bit / 8);
-    values.setInt(i, (byte >> (bit % 8)) & ((1 << bits) - 1));
-  }
-  return op.constant(values);
-}
-
-static FailureOr<Value> importMatMulNBits(ONNXOp &op) {
-  // This allows a runtime to be less accurate.
-  op.ignore({"accuracy_level"});
-  int64_t depth = op.getInt("K", 0), columns = op.getInt("N", 0);
-  int64_t bits = op.getInt("bits", 4), blockSize = op.getInt("block_size", 0);
-  if (bits != 2 && bits != 4 && bits != 8)
-    return op.error() << "bits must be 2, 4 or 8";
-  if (op.input(4))
-    return op.error() << "group indices are not supported";
-  if (failed(checkShape(op.loc, {columns, depth})))
-    return failure();
-  if (std::min({depth, columns, blockSize}) < 1 ||
-      sizeOf(op.input(2)) != columns * llvm::divideCeilSigned(depth, blockSize))
-    return op.error() << "K, N and block_size do not fit the scales";
-
-  OpBuilder &builder = op.builder;
-  Shape blocks = {columns, sizeOf(op.input(2)) / columns};
-  auto weights = unpackRows(op, 1, columns, depth, bits,
-                            builder.getIntegerType(8, /*isSigned=*/false));
-  FailureOr<Value> zeroPoint =
-      op.input(3)
-          ? unpackRows(op, 3, columns, blocks[1], bits, builder.getI32Type())
-          : emitSplat(builder, op.loc,
-                      RankedTensorType::get(blocks, builder.getI32Type()),
-                      1 << (bits - 1));
-  if (failed(weights) || failed(zeroPoint))
-    return failure();
-  Value real = op.create<DequantizeOp>(
-      getTensorType(*weights).clone(builder.getF32Type()), *weights,
-      op.reshape(op.input(2), blocks), *zeroPoint, 1,
-      std::min(blockSize, depth));
-  FailureOr<Value> product = emitMatMul(
-      op, op.input(0), createTranspose(builder, op.loc, real, {1, 0}));
-  if (failed(product))
-    return failure();
-  return emitMatrixBias(op, *product, op.input(5));
-}
-
 static FailureOr<Value> importFusedMatMul(ONNXOp &op) {
   if (op.getFlag("transBatchA") || op.getFlag("transBatchB"))
     return op.error() << "transposed batch dimensions are not supported";
@@ -244,7 +183,6 @@ ArrayRef<Rule> onnx::getMatMulRules() {
       {"com.microsoft.FusedMatMul", "FF??", importFusedMatMul},
       {"com.microsoft.MatMulIntegerToFloat", "QQFFqqf??",
        importMatMulIntegerToFloat},
-      {"com.microsoft.MatMulNBits", "FQFqif?", importMatMulNBits},
       {"com.microsoft.QGemm", "QFtQFtifq?", importQGemm},
   };
   return kRules;

@@ -142,36 +142,57 @@ static FailureOr<Value> importRMSNormalization(ONNXOp &op) {
                     Value());
 }
 
-static FailureOr<Value> importSkipLayerNormalization(ONNXOp &op) {
+/// The sum of inputs 0, 1 and `bias`, which is also output 3.
+static FailureOr<Value> emitSkipSum(ONNXOp &op, size_t bias) {
   FailureOr<Value> sum = emitMatrixBias(op, op.input(0), op.input(1));
   if (succeeded(sum))
-    sum = emitMatrixBias(op, *sum, op.input(4));
+    sum = emitMatrixBias(op, *sum, op.input(bias));
   if (failed(sum) || failed(checkAxis(op.loc, -1, rankOf(*sum))))
     return failure();
   op.setOutput(3, *sum);
+  return sum;
+}
+
+static FailureOr<Value> importSkipRMSNormalization(ONNXOp &op) {
+  FailureOr<Value> sum = emitSkipSum(op, 3);
+  if (failed(sum))
+    return failure();
+  Value spread = emitSpread(op, *sum, rankOf(*sum) - 1, kFusedEpsilon);
+  return emitAffine(op, emitBinary(op, Binary::Div, *sum, spread), op.input(2),
+                    Value());
+}
+
+static FailureOr<Value> importSkipLayerNormalization(ONNXOp &op) {
+  FailureOr<Value> sum = emitSkipSum(op, 4);
+  if (failed(sum))
+    return failure();
   Value result =
       emitStandardized(op, *sum, rankOf(*sum) - 1, kFusedEpsilon).result;
   return emitAffine(op, result, op.input(2), op.input(3));
 }
 
-static FailureOr<Value> importEmbedLayerNormalization(ONNXOp &op) {
-  op.ignore({"mask_index_type"});
+/// `toReal` gives the floats for some elements of an input from 2 to 6.
+static FailureOr<Value>
+emitEmbedding(ONNXOp &op, Value positions,
+              function_ref<Value(size_t, Value)> toReal) {
   Value tokens = op.input(0), mask = op.input(7);
   if (rankOf(tokens) != 2 || !op.input(1) != !op.input(4))
     return op.error()
            << "needs tokens of rank 2, and segments with their table";
-  auto addRows = [&](FailureOr<Value> sum, Value table,
-                     Value indices) -> FailureOr<Value> {
-    if (failed(sum) || !table)
-      return sum;
-    auto rows = emitGather(op.builder, op.loc, table, indices, 0);
-    return failed(rows) ? rows : emitMatrixBias(op, *sum, *rows);
-  };
-  Value positions = op.input(8) ? op.input(8)
-                                : emitIota(op, op.builder.getI64Type(),
-                                           op.sizesOf(tokens).takeBack(1));
-  auto sum = emitGather(op.builder, op.loc, op.input(2), tokens, 0);
-  sum = addRows(addRows(sum, op.input(3), positions), op.input(4), op.input(1));
+  if (!positions)
+    positions =
+        emitIota(op, op.builder.getI64Type(), op.sizesOf(tokens).takeBack(1));
+  FailureOr<Value> sum = Value();
+  for (auto [i, indices] :
+       llvm::enumerate(std::array{tokens, positions, op.input(1)})) {
+    if (!indices || failed(sum))
+      break;
+    auto rows = emitGather(op.builder, op.loc, op.input(2 + i), indices, 0);
+    if (failed(rows))
+      return failure();
+    Value real = toReal(2 + i, *rows);
+    sum = *sum ? emitMatrixBias(op, *sum, real) : real;
+  }
   if (mask)
     mask = emitFormula(op, elementOf(mask), mask,
                        [](Scalars x) { return x[0] == 1; });
@@ -185,7 +206,30 @@ static FailureOr<Value> importEmbedLayerNormalization(ONNXOp &op) {
   op.setOutput(1, *lengths);
   op.setOutput(2, *sum);
   Value result = emitStandardized(op, *sum, 2, kFusedEpsilon).result;
-  return emitAffine(op, result, op.input(5), op.input(6));
+  Value gain = toReal(5, op.input(5));
+  return emitAffine(op, result, gain, toReal(6, op.input(6)));
+}
+
+static FailureOr<Value> importEmbedLayerNormalization(ONNXOp &op) {
+  op.ignore({"mask_index_type"});
+  return emitEmbedding(op, op.input(8),
+                       [](size_t, Value real) { return real; });
+}
+
+static FailureOr<Value> importQEmbedLayerNormalization(ONNXOp &op) {
+  return emitEmbedding(op, Value(), [&](size_t index, Value stored) {
+    Type f32 = op.builder.getF32Type();
+    Value scale = op.input(index + 6), zeroPoint = op.input(index + 11);
+    if (!scale || !zeroPoint || sizeOf(scale) != 1 || sizeOf(zeroPoint) != 1) {
+      op.error() << "input " << index << " needs one scale and zero point";
+      return emitCast(op.builder, op.loc, stored, f32);
+    }
+    return emitFormula(
+        op, f32, {stored, op.reshape(zeroPoint, {}), op.reshape(scale, {})},
+        [](Scalars x) {
+          return (x[0].to(kI32) - x[1].to(kI32)).to(kF32) * x[2];
+        });
+  });
 }
 
 static FailureOr<Value> importMeanVarianceNormalization(ONNXOp &op) {
@@ -238,6 +282,10 @@ ArrayRef<Rule> onnx::getNormalizationRules() {
       {"SimplifiedLayerNormalization", "FF?", importRMSNormalization},
       {"com.microsoft.EmbedLayerNormalization", "IiFFfFFii??",
        importEmbedLayerNormalization},
+      {"com.microsoft.QEmbedLayerNormalization", "IiQTtTTiFFfFFTTtTT??",
+       importQEmbedLayerNormalization},
+      {"com.microsoft.SkipSimplifiedLayerNormalization", "FFFf??",
+       importSkipRMSNormalization},
       {"com.microsoft.SkipLayerNormalization", "FFFff??",
        importSkipLayerNormalization},
   };

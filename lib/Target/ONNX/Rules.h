@@ -13,8 +13,10 @@ namespace mlir::qnn::onnx {
 
 ArrayRef<Rule> getActivationRules();
 ArrayRef<Rule> getAttentionRules();
+ArrayRef<Rule> getBlockRules();
 ArrayRef<Rule> getControlFlowRules();
 ArrayRef<Rule> getConvolutionRules();
+ArrayRef<Rule> getDecoderRules();
 ArrayRef<Rule> getEinsumRules();
 ArrayRef<Rule> getElementwiseRules();
 ArrayRef<Rule> getFeatureRules();
@@ -29,6 +31,7 @@ ArrayRef<Rule> getRecurrentRules();
 ArrayRef<Rule> getReductionRules();
 ArrayRef<Rule> getResizeRules();
 ArrayRef<Rule> getRoiAlignRules();
+ArrayRef<Rule> getRotaryRules();
 ArrayRef<Rule> getScatterRules();
 ArrayRef<Rule> getSelectionRules();
 ArrayRef<Rule> getShapeRules();
@@ -39,14 +42,15 @@ ArrayRef<Rule> getValueRules();
 /// Every rule, by its op.
 inline llvm::StringMap<const Rule *> collectRules() {
   return indexRules<Rule>(
-      {getActivationRules(),  getAttentionRules(),     getControlFlowRules(),
-       getConvolutionRules(), getEinsumRules(),        getElementwiseRules(),
-       getFeatureRules(),     getGridSampleRules(),    getIndexingRules(),
-       getMatMulRules(),      getNormalizationRules(), getPoolingRules(),
-       getQLinearRules(),     getQuantizationRules(),  getRecurrentRules(),
-       getReductionRules(),   getResizeRules(),        getRoiAlignRules(),
-       getScatterRules(),     getSelectionRules(),     getShapeRules(),
-       getSignalRules(),      getTrigonometryRules(),  getValueRules()});
+      {getActivationRules(),    getAttentionRules(),    getBlockRules(),
+       getControlFlowRules(),   getConvolutionRules(),  getDecoderRules(),
+       getEinsumRules(),        getElementwiseRules(),  getFeatureRules(),
+       getGridSampleRules(),    getIndexingRules(),     getMatMulRules(),
+       getNormalizationRules(), getPoolingRules(),      getQLinearRules(),
+       getQuantizationRules(),  getRecurrentRules(),    getReductionRules(),
+       getResizeRules(),        getRoiAlignRules(),     getRotaryRules(),
+       getScatterRules(),       getSelectionRules(),    getShapeRules(),
+       getSignalRules(),        getTrigonometryRules(), getValueRules()});
 }
 
 } // namespace mlir::qnn::onnx

@@ -91,7 +91,9 @@ LogicalResult Layer::checkTypes() {
 LogicalResult Layer::prepare(int64_t channelAxis, schema::TensorType biasType) {
   if (failed(checkTypes()))
     return failure();
-  if (isDynamic) {
+  if (filter.blocks && !isDynamic)
+    return op.error() << "blockwise weights need a float input";
+  if (isDynamic && !filter.blocks) {
     FailureOr<DynamicWeights> found = getDynamicWeights(op, 1, channelAxis);
     if (failed(found))
       return failure();
@@ -323,12 +325,19 @@ static FailureOr<Value> importFullyConnected(TFLiteOp &op) {
   FailureOr<RankedTensorType> type = layer.getAccumulatorType(shape);
   if (failed(type))
     return failure();
-  Value accumulator =
-      layer.isDynamic ? createDynamicDense(op, *rows, layer.dynamicWeights,
-                                           options.asymmetric_quantize_inputs())
-                      : op.create<DenseOp>(*type, *rows, layer.weights,
-                                           layer.inputParameters.zeroPoint,
-                                           layer.weightParameters.zeroPoint);
+  FailureOr<Value> accumulator;
+  if (layer.filter.blocks)
+    accumulator = createBlockDense(op, *rows);
+  else if (layer.isDynamic)
+    accumulator = createDynamicDense(op, *rows, layer.dynamicWeights,
+                                     options.asymmetric_quantize_inputs());
+  else
+    accumulator = op.create<DenseOp>(*type, *rows, layer.weights,
+                                     layer.inputParameters.zeroPoint,
+                                     layer.weightParameters.zeroPoint)
+                      .getResult();
+  if (failed(accumulator))
+    return failure();
 
   bool isLiteRT = op.importer.getOptions().useLiteRTRounding;
   bool isPerChannel = layer.filter.scales.size() > 1;
@@ -336,7 +345,7 @@ static FailureOr<Value> importFullyConnected(TFLiteOp &op) {
                           : layer.checkBiasScale()))
     return failure();
   FailureOr<Value> result = layer.finish(
-      accumulator, isPerChannel ? Precision::Double : Precision::SingleProduct,
+      *accumulator, isPerChannel ? Precision::Double : Precision::SingleProduct,
       isLiteRT ? Convention::LiteRT : Convention::TFLite);
   if (succeeded(result) && options.keep_num_dims() && !keepsShape)
     result = emitReshape(op.builder, op.loc, *result, units);
@@ -411,7 +420,7 @@ ArrayRef<Rule> tflite::getContractionRules() {
       {"CONV_2D", "DAa?", importConvolution<schema::Conv2DOptions>, kReal},
       {"DEPTHWISE_CONV_2D", "DAa?",
        importConvolution<schema::DepthwiseConv2DOptions>, kReal},
-      {"FULLY_CONNECTED", "DAa?", importFullyConnected, kReal},
+      {"FULLY_CONNECTED", "DAa?", importFullyConnected, kReal | kBlockwise},
       {"TRANSPOSE_CONV", "AADa??", importTransposeConv, kReal}};
   return kRules;
 }

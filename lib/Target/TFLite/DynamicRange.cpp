@@ -6,6 +6,7 @@
 
 #include "DynamicRange.h"
 
+#include "ModelImporter.h"
 #include "QNN/Dialect/QNN/Emit/Rounding.h"
 
 #include <cmath>
@@ -159,4 +160,90 @@ Value tflite::createDynamicDense(TFLiteOp &op, Value rows,
                             op.builder.getI32Type()),
       input.values, weights.values, zeroPoint, Value());
   return op.reshape(scaleSums(op, sums, input, weights), shape);
+}
+
+namespace {
+/// The weights of input 1 as the file has them, and as a block op takes them.
+struct BlockWeights {
+  TensorData values, scales;
+  Value packed;
+  int64_t blockSize;
+};
+} // namespace
+
+static FailureOr<BlockWeights> getBlockWeights(TFLiteOp &op) {
+  const Tensor &tensor = op.getTensor(1);
+  int64_t size = tensor.blocks->block_size();
+  std::optional<TensorData> values = matchConstant(op.input(1));
+  if (!values || tensor.fileType != schema::TensorType::INT4 ||
+      tensor.shape.size() != 2 || values->size() == 0 || size < 1 ||
+      tensor.shape[1] % size != 0 || tensor.blocks->zero_points() >= 0 ||
+      getSize(tensor.blocks->block_shape()) != 0)
+    return op.error() << "blockwise tensor " << quoteName(op.loc, tensor)
+                      << " must be a constant int4 matrix, with whole blocks "
+                         "along its rows and no zero points";
+  ModelFile &file = op.importer.getFile();
+  auto stored = file.getTensor(op.graph, tensor.blocks->scales(), op.loc);
+  if (failed(stored))
+    return failure();
+  int64_t rows = tensor.shape[0], depth = tensor.shape[1];
+  auto grid =
+      RankedTensorType::get({rows, depth / size}, op.builder.getF32Type());
+  if ((*stored)->fileType != schema::TensorType::FLOAT16 ||
+      (*stored)->getType().getNumElements() != grid.getNumElements())
+    return op.error() << "tensor " << quoteName(op.loc, tensor)
+                      << " must have a float16 scale for each block";
+  FailureOr<TensorData> scales = file.readConstant(**stored, op.loc);
+  if (failed(scales))
+    return failure();
+  TensorData packed = packRows(op.loc.getContext(), rows, depth, 4,
+                               [&](int64_t row, int64_t k) {
+                                 return values->getInt(row * depth + k) + 8;
+                               });
+  return BlockWeights{*values, scales->viewAs(grid), op.constant(packed), size};
+}
+
+/// For each row, the sum of its blocks' real sums.
+static TensorData sumRows(const BlockWeights &weights) {
+  int64_t rows = weights.scales.getShape()[0];
+  TensorData sums = TensorData::zeros(weights.scales.getType().clone({rows}));
+  for (int64_t block = 0; block < weights.scales.size(); ++block) {
+    int64_t sum = 0, row = block / weights.scales.getShape()[1];
+    for (int64_t i = 0; i < weights.blockSize; ++i)
+      sum += weights.values.getInt(block * weights.blockSize + i);
+    sums.setFloat(row, sums.getFloat(row) + weights.scales.getFloat(block) *
+                                                static_cast<float>(sum));
+  }
+  return sums;
+}
+
+FailureOr<Value> tflite::createBlockDense(TFLiteOp &op, Value rows) {
+  FailureOr<BlockWeights> weights = getBlockWeights(op);
+  if (failed(weights))
+    return failure();
+  DynamicInput input = quantizeAsymmetric(op, rows, rankOf(rows) - 1);
+  Shape shape(shapeOf(rows));
+  shape.back() = weights->scales.getShape()[0];
+  Type f32 = op.builder.getF32Type();
+  Value sums = op.create<BlockDenseOp>(
+      RankedTensorType::get(shape, f32), input.values, weights->packed,
+      op.constant(weights->scales), Value(), 4, weights->blockSize);
+  return emitFormula(
+      op, f32,
+      {sums, input.zeroPoint, op.constant(sumRows(*weights)), input.scale},
+      [](Scalars x) { return (x[0] - x[1].to(kF32) * x[2]) * x[3]; });
+}
+
+FailureOr<Value> tflite::createBlockLookup(TFLiteOp &op) {
+  FailureOr<BlockWeights> table = getBlockWeights(op);
+  if (failed(table))
+    return failure();
+  Shape shape(shapeOf(op.input(0)));
+  shape.push_back(table->values.getShape()[1]);
+  return op
+      .create<BlockGatherOp>(
+          RankedTensorType::get(shape, op.builder.getF32Type()), op.input(0),
+          table->packed, op.constant(table->scales), Value(), 4,
+          table->blockSize, shape.back())
+      .getResult();
 }

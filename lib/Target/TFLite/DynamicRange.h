@@ -47,6 +47,11 @@ Value getRealWeights(TFLiteOp &op, size_t index);
 Value scaleSums(TFLiteOp &op, Value sums, const DynamicInput &input,
                 const DynamicWeights &weights, bool scalesInTurn = false);
 
+/// `rows` times the transpose of input 1, which is quantized in blocks.
+FailureOr<Value> createBlockDense(TFLiteOp &op, Value rows);
+/// The real rows of such an input 1, at the indices in input 0.
+FailureOr<Value> createBlockLookup(TFLiteOp &op);
+
 /// `rows` times the transpose of `weights`, a matrix.
 Value createDynamicDense(TFLiteOp &op, Value rows,
                          const DynamicWeights &weights, bool isAsymmetric);

@@ -215,6 +215,8 @@ static FailureOr<Value> importWhere(TFLiteOp &op) {
 }
 
 static FailureOr<Value> importEmbeddingLookup(TFLiteOp &op) {
+  if (op.getTensor(1).blocks)
+    return createBlockLookup(op);
   auto lookUp = [&](Value table) {
     return emitGather(op.builder, op.loc, table, op.input(0), 0);
   };
@@ -261,7 +263,7 @@ ArrayRef<Rule> tflite::getIndexingRules() {
   static constexpr Rule kRules[] = {
       {"DYNAMIC_UPDATE_SLICE", "DTI", importDynamicUpdateSlice, kAnyType},
       {"EMBEDDING_LOOKUP", "AD?", importEmbeddingLookup,
-       kReal | getTypeBit(schema::TensorType::INT4)},
+       kBlockwise | kReal | getTypeBit(schema::TensorType::INT4)},
       {"GATHER", "DA??", importGather, kMovable},
       {"GATHER_ND", "DA??", importGatherND, kMovable},
       {"REVERSE_V2", "DA?", importReverse, kMovable},

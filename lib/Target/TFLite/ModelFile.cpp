@@ -247,9 +247,11 @@ static Type getElementType(Builder builder, schema::TensorType type) {
 static LogicalResult
 readQuantization(const schema::QuantizationParameters &source, Tensor &tensor,
                  Location loc) {
-  if (source.details_type() != 0)
-    return emitError(loc) << "blockwise and custom quantization are not "
-                             "supported";
+  tensor.blocks = source.details_as_BlockwiseQuantization();
+  if (tensor.blocks)
+    return success();
+  if (source.details_type() != schema::QuantizationDetails::NONE)
+    return emitError(loc) << "custom quantization is not supported";
   int64_t count = getSize(source.scale());
   if (count == 0)
     return success();

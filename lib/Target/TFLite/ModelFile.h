@@ -27,6 +27,8 @@ struct Tensor {
   SmallVector<float, 1> scales;
   SmallVector<int32_t, 1> zeroPoints;
   int64_t quantizedAxis = 0;
+  /// If not null, it stands in for those three.
+  const schema::BlockwiseQuantization *blocks = nullptr;
   /// Empty unless the tensor is a constant.
   ArrayRef<uint8_t> data;
   /// If not null, `data` holds only the elements that this lists.

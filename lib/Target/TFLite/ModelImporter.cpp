@@ -171,6 +171,10 @@ LogicalResult ModelImporter::bindInputs(Frame &frame, const Rule &rule,
       return refuseType(*operand->tensor, op.loc);
     if (operand->imaginary && !(rule.types & kComplex))
       return refuseType(*operand->tensor, op.loc);
+    if (operand->tensor && operand->tensor->blocks &&
+        (position != 1 || !(rule.types & kBlockwise)))
+      return op.error() << "cannot take blockwise quantization in input "
+                        << position;
     if (operand->imaginary && onImaginary)
       operand->value = operand->imaginary;
     op.addInput(*operand);

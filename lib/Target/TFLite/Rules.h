@@ -38,6 +38,8 @@ constexpr TypeSet kNumber = kReal | kPlainInt;
 constexpr TypeSet kAnyType = kNumber | kBoolean;
 /// For a rule that only moves elements, and so can run once for each part.
 constexpr TypeSet kMovable = kAnyType | kComplex;
+/// No type: the rule takes weights that are quantized in blocks, as input 1.
+constexpr TypeSet kBlockwise = TypeSet{1} << 31;
 
 ArrayRef<Rule> getActivationRules();
 ArrayRef<Rule> getArithmeticRules();

@@ -28,7 +28,7 @@ func.func @plain_loops(%x: !cube, %init: tensor<16x16xf32>, %table: tensor<9xf32
   // expected-remark @below {{no tuned kernel: it is no plain reduction of one tensor's last dimension}}
   %b = linalg.reduce {arith.addf} ins(%x : !cube) outs(%init : tensor<16x16xf32>) dimensions = [0]
   %empty = tensor.empty() : tensor<4xf32>
-  // expected-remark @below {{no tuned kernel: there is none for a gather}}
+  // expected-remark @below {{no tuned kernel: it has under 4 channels, or 2048 elements}}
   %c = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>],
                        iterator_types = ["parallel"]}
       ins(%at : tensor<4xindex>) outs(%empty : tensor<4xf32>) {

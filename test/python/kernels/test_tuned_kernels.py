@@ -10,6 +10,7 @@ from tool_runner import execute, run_text
 TYPES = {"int8": "i8", "uint8": "ui8", "int32": "i32", "int64": "i64", "float32": "f32"}
 HAS_AVX2 = "avx2" in Path("/proc/cpuinfo").read_text().split()
 needs_avx2 = pytest.mark.skipif(not HAS_AVX2, reason="needs a processor with AVX2")
+VECTOR_TARGETS = ["host", "aarch64-dotprod", "hexagon-v66"]
 
 
 def tensor(shape, dtype):
@@ -85,7 +86,7 @@ def convolution(random, x, weights, stride=1, convention=None, relu=False, dilat
         ((1, 37, 64, 24), 4),
         ((2, 3, 19, 45), 2),
         # These sums are too large for patches of 4.
-        ((1, 8, 8, 160), 2),
+        ((1, 8, 8, 320), 2),
     ],
 )
 def test_winograd(tmp_path, shape, patch, dtype):
@@ -96,9 +97,9 @@ def test_winograd(tmp_path, shape, patch, dtype):
 
 
 @needs_avx2
-@pytest.mark.parametrize(("channels", "patch"), [(114, 4), (115, 2)])
+@pytest.mark.parametrize(("channels", "patch"), [(228, 4), (229, 2)])
 def test_winograd_with_the_largest_sums(tmp_path, channels, patch):
-    """9 * 114 * 255 * 128 is just below 2^25."""
+    """9 * 228 * 255 * 128 is just below 2^26."""
     random = np.random.default_rng(1)
     x = extreme_input(random, (1, 16, 16, channels), np.uint8)
     x[:, :8] = 255
@@ -168,6 +169,68 @@ def test_depthwise(tmp_path, channels, taps, stride, target):
     weights = extreme_input(random, (channels, taps, taps, 1), np.uint8)
     layer = convolution(random, x, weights, stride)
     check(tmp_path, x, *layer, "depthwise", target)
+
+
+@pytest.mark.parametrize("target", VECTOR_TARGETS)
+@pytest.mark.parametrize(
+    ("shape", "taps", "stride", "dilation"),
+    [
+        ((1, 19, 23, 3), 3, 2, 1),
+        ((1, 9, 40, 24), 5, 3, 1),
+        ((2, 37, 5, 40), 3, 1, 19),
+        ((1, 1, 3, 200), 7, 1, 1),
+    ],
+)
+def test_depthwise_strips_at_the_edges(tmp_path, shape, taps, stride, dilation, target):
+    random = np.random.default_rng(12)
+    x = extreme_input(random, shape, np.int8)
+    weights = extreme_input(random, (shape[3], taps, taps, 1), np.int8)
+    layer = convolution(random, x, weights, stride, dilation=dilation)
+    check(tmp_path, x, *layer, "depthwise", target, "--force-kernel=depthwise")
+
+
+@needs_avx2
+@pytest.mark.parametrize(("outputs", "pixels", "stride"), [(4, 2, 1), (2, 4, 2), (3, 2, 2)])
+def test_narrow_pixels_share_a_register(tmp_path, outputs, pixels, stride):
+    random = np.random.default_rng(13)
+    x = extreme_input(random, (2, 13, 24, 3), np.int8)
+    weights = extreme_input(random, (outputs, 3, 3, 3), np.int8)
+    layer = convolution(random, x, weights, stride, "tflite")
+    check(tmp_path, x, *layer, f"pixels {pixels}", "x86-64-avx2", "--force-kernel=matrix")
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.uint8])
+@pytest.mark.parametrize(
+    ("taps", "stride", "padding", "depth"),
+    [(2, 2, (0, 0), 1), (4, 2, (1, 1), 4), (3, 2, (0, 0), 4), (3, 2, (1, 0), 4), (5, 3, (4, 0), 4)],
+)
+def test_a_transposed_convolution_skips_its_gaps(tmp_path, taps, stride, padding, depth, dtype):
+    """Each result takes `depth` of the window's taps."""
+    random = np.random.default_rng(14)
+    x = extreme_input(random, (2, 7, 9, 20), dtype)
+    weights = extreme_input(random, (19, taps, taps, 20), np.int8)
+    sizes = [(size - 1) * stride + taps - sum(padding) for size in x.shape[1:3]]
+    result = tensor((2, *sizes, 19), np.int32)
+    body = [
+        constant("w", weights),
+        constant("z", np.array(5, np.int32)),
+        f"%y = qnn.conv2d_transpose %x, %w input_zero_point(%z)"
+        f" {{strides = array<i64: {stride}, {stride}>,"
+        f" padding = array<i64: {', '.join(map(str, np.repeat(padding, 2)))}>}}"
+        f" : {tensor(x.shape, dtype)}, {tensor(weights.shape, np.int8)} -> {result}",
+    ]
+    check(tmp_path, x, result, body, f"x{20 * depth}x19")
+
+
+@pytest.mark.parametrize("channels", [4, 21, 150])
+@pytest.mark.parametrize(
+    ("dtype", "mode"), [(np.uint8, "bilinear half_pixel"), (np.int8, "nearest_floor asymmetric")]
+)
+def test_resize_gathers_whole_pixels(tmp_path, dtype, mode, channels):
+    x = np.random.default_rng(15).integers(0, 256, (2, 5, 7, channels)).astype(dtype)
+    result = tensor((2, 17, 20, channels), dtype)
+    body = [f"%y = qnn.resize {mode} %x tflite : {tensor(x.shape, dtype)} -> {result}"]
+    check(tmp_path, x, result, body, f"gather 680x{channels}")
 
 
 @pytest.mark.parametrize(

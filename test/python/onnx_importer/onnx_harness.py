@@ -52,6 +52,11 @@ def assert_stays_in_integers(path):
     assert folded.returncode == 0, folded.stderr
 
 
+def count_kernels(compiled, name):
+    """The kernels of a `qnn_mlir.Model` whose descriptions start with `name`."""
+    return str(compiled.summary()).count(f" {name}")
+
+
 class Graph:
     """A seeded model under construction. One holds many cases, since each run starts a compiler."""
 

@@ -102,6 +102,8 @@ def test_errors_carry_diagnostics(tmp_path):
     [
         ("target", None, TypeError, "a string, not None"),
         ("engine", "fast", ValueError, "'tuned' or 'linalg' or 'reference', not 'fast'"),
+        ("max_arena", "1k", TypeError, "a number of bytes"),
+        ("max_arena", -1, ValueError, "a number of bytes"),
         ("threads", "2", TypeError, "an integer from 1 to 256"),
         ("threads", 2**40, ValueError, "an integer from 1 to 256"),
         ("tables", "no", TypeError, "True or False"),

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 from case_builder import Array, Case, Tensor, list_inputs, write_function
-from graphs import generate
+from graphs import FAMILIES, generate
 from open_sizes import RUNS
 
 BIN_DIR = Path(os.environ.get("QNN_BIN_DIR", Path(__file__).parents[3] / "build" / "bin"))
@@ -134,12 +134,12 @@ def compare(
     configurations: Sequence[Sequence[str]],
     batch: int = 50,
     keep: Path | None = None,
-    only_floats: bool = False,
+    family: str | None = None,
     has_ranges: bool = False,
 ) -> Iterator[str]:
     """Gives a report of each fault."""
     for start in range(0, len(seeds), batch):
-        cases = [generate(seed, only_floats, has_ranges) for seed in seeds[start : start + batch]]
+        cases = [generate(seed, family, has_ranges) for seed in seeds[start : start + batch]]
         try:
             expected = run(cases, ORACLE)
         except RunError:
@@ -161,9 +161,10 @@ def main() -> int:
     parser.add_argument("--batch", type=int, default=50, help="cases in one function")
     parser.add_argument("--engine", action="append", choices=ENGINES, help="default: all")
     parser.add_argument("--target", action="append", help="default: host")
-    parser.add_argument("--floats", action="store_true", help="only graphs of float ops")
+    parser.add_argument("--family", choices=[f.__name__ for f in FAMILIES], help="only these")
     parser.add_argument("--ranges", action="store_true", help="leave sizes open until run time")
     parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--option", action="append", default=[], help="for qnn-run")
     parser.add_argument("--max-faults", type=int, default=10, help="stop after this many")
     parser.add_argument("--keep", type=Path, help="save each faulty case in a folder under this")
     arguments = parser.parse_args()
@@ -171,14 +172,19 @@ def main() -> int:
     engines = arguments.engine or ENGINES
     configurations = [["--engine=reference"]] if "reference" in engines else []
     configurations += [
-        [f"--engine={engine}", f"--target={target}", f"--threads={arguments.threads}"]
+        [
+            f"--engine={engine}",
+            f"--target={target}",
+            f"--threads={arguments.threads}",
+            *arguments.option,
+        ]
         for engine in engines
         if engine != "reference"
         for target in arguments.target or ["host"]
     ]
     seeds = range(arguments.seed, arguments.seed + arguments.count)
     faults = 0
-    kinds = {"only_floats": arguments.floats, "has_ranges": arguments.ranges}
+    kinds = {"family": arguments.family, "has_ranges": arguments.ranges}
     for report in compare(seeds, configurations, arguments.batch, arguments.keep, **kinds):
         print(report, flush=True)
         faults += 1

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 
 import tensor_ops
+import transformer_ops
 import window_ops
 from case_builder import Case, Tensor
 from open_sizes import is_open
@@ -30,6 +31,12 @@ IMAGE: dict[Step, int] = {
     window_ops.avg_pool: 4,
     window_ops.max_pool: 3,
     window_ops.resize: 3,
+}
+STREAMED: dict[Step, int] = {
+    window_ops.convolution_layer: 12,
+    window_ops.avg_pool: 1,
+    window_ops.max_pool: 2,
+    tensor_ops.activation: 2,
 }
 MAX_ELEMENTS = 40_000
 
@@ -85,6 +92,38 @@ def float_op(case: Case) -> Tensor:
     return x
 
 
+def transformer_op(case: Case) -> Tensor:
+    ops = {transformer_ops.block_dense: 4, transformer_ops.block_gather: 1}
+    x = case.weighted(ops | {transformer_ops.attention: 4})(case)
+    return tensor_ops.activation(case, x) if case.chance(0.2) else x
+
+
+def row_chain(case: Case) -> Tensor:
+    """Softmaxes of enough rows for a kernel."""
+    shape = (case.size(case.between(1, 4)), case.size(case.between(9, 40)), case.shape(1)[0])
+    if case.chance(0.4):
+        return tensor_ops.softmax(case, case.quantized_input(shape))
+    x = case.input(case.floats(shape), "f32", shape)
+    for step in (tensor_ops.activation, tensor_ops.softmax, tensor_ops.activation):
+        if step is tensor_ops.softmax or case.chance(0.4):
+            x = step(case, x)
+    return x
+
+
+def image_chain(case: Case) -> Tensor:
+    """Layers on one image that is large enough to stream."""
+    sizes = {"H": case.between(2, 30), "W": case.between(4, 24), "C": case.pick(16, 17, 24, 40)}
+    x = case.quantized_input(window_ops.arrange(case.layout, N=1, **sizes))
+    for _ in range(case.between(1, 3)):
+        if math.prod(x.shape) > MAX_ELEMENTS:
+            break
+        y = x
+        for _ in range(case.between(1, 2)):
+            y = case.weighted(STREAMED)(case, y)
+        x = tensor_ops.binary(case, y, x) if y.shape == x.shape else y
+    return x
+
+
 def sum_pool(case: Case) -> Tensor:
     return window_ops.sum_pool(case, case.quantized_input(window_ops.image_shape(case)))
 
@@ -93,6 +132,9 @@ FAMILIES: dict[Callable[[Case], Tensor], int] = {
     chain: 45,
     fused_layer: 30,
     float_op: 6,
+    transformer_op: 6,
+    row_chain: 3,
+    image_chain: 3,
     tensor_ops.casts: 6,
     tensor_ops.rescale: 4,
     tensor_ops.channel_requantize: 3,
@@ -103,8 +145,8 @@ FAMILIES: dict[Callable[[Case], Tensor], int] = {
 }
 
 
-def generate(seed: int, only_floats: bool = False, has_ranges: bool = False) -> Case:
+def generate(seed: int, family: str | None = None, has_ranges: bool = False) -> Case:
     case = Case(seed, has_ranges)
-    result = (float_op if only_floats else case.weighted(FAMILIES))(case)
-    case.outputs.append(result)
+    families = {make: share for make, share in FAMILIES.items() if family in (None, make.__name__)}
+    case.outputs.append(case.weighted(families)(case))
     return case

@@ -15,8 +15,16 @@ def test_engine_equals_the_interpreter(engine):
     assert not reports, "\n".join(reports)
 
 
-def test_float_graphs_give_the_same_bits():
-    reports = list(compare(range(50), [[f"--engine={e}"] for e in ENGINES], only_floats=True))
+@pytest.mark.parametrize("family", ["float_op", "transformer_op", "row_chain"])
+def test_float_graphs_give_the_same_bits(family):
+    reports = list(compare(range(50), [[f"--engine={e}"] for e in ENGINES], family=family))
+    assert not reports, "\n".join(reports)
+
+
+@pytest.mark.parametrize("rows", [1, 3])
+def test_streams_equal_the_interpreter(rows):
+    options = [f"--force-kernel=stream:rows={rows}", "--threads=3"]
+    reports = list(compare(range(20 * rows, 20 * rows + 30), [options], family="image_chain"))
     assert not reports, "\n".join(reports)
 
 

@@ -12,8 +12,8 @@ LITERT_SCRIPT = """
 import sys
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
-result, model, *inputs = sys.argv[1:]
-runtime = Interpreter(model, experimental_op_resolver_type=OpResolverType.BUILTIN_REF)
+kernels, result, model, *inputs = sys.argv[1:]
+runtime = Interpreter(model, experimental_op_resolver_type=OpResolverType[kernels])
 runtime.allocate_tensors()
 for x, path in zip(runtime.get_input_details(), inputs):
     runtime.set_tensor(x["index"], np.load(path))
@@ -22,10 +22,12 @@ np.savez(result, *[runtime.get_tensor(y["index"]) for y in runtime.get_output_de
 """
 
 
-def run_litert(model, folder):
+def run_litert(model, folder, resolver="BUILTIN_REF"):
     path, inputs = save(model, folder)
     result = folder / "litert.npz"
-    subprocess.run([sys.executable, "-c", LITERT_SCRIPT, result, path, *inputs], check=True)
+    subprocess.run(
+        [sys.executable, "-c", LITERT_SCRIPT, resolver, result, path, *inputs], check=True
+    )
     return list(np.load(result).values())
 
 

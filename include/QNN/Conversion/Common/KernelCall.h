@@ -34,6 +34,10 @@ struct KernelCall {
   static std::optional<KernelCall> match(Operation *op,
                                          const SymbolTable &symbols);
 
+  /// The location of a call that computes several layers, and its parts.
+  static Location joinLayers(ArrayRef<Location> layers);
+  SmallVector<Location> getLayers() const;
+
   /// The inputs and sizes, the output and any scratch.
   OperandRange getBuffers() const {
     return CallOpInterface(op).getArgOperands().drop_back(info.tasks ? 2 : 0);

@@ -97,10 +97,15 @@ def QNNPlanArenaPass : Pass<"qnn-plan-arena", "::mlir::ModuleOp"> {
   let summary = "Turn every allocation into a view of one arena";
   let description = [{
     Buffers that are never live together share memory. The largest is placed
-    first, each into the smallest gap that holds it. The arena becomes the last
+    first, each into the smallest gap that holds it; other orders are tried while
+    that takes more than the bytes that are live at once. The arena becomes the last
     argument of `@main`, its size the module's `qnn.arena_bytes`, and a new
     `@qnn.init` sets the state.
   }];
+  let options = [
+    Option<"maxArena", "max-arena", "uint64_t", "0",
+           "Fail if the arena takes more bytes; 0 for no limit">
+  ];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::linalg::LinalgDialect",
     "::mlir::memref::MemRefDialect"

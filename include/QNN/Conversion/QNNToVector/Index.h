@@ -10,6 +10,7 @@
 #include "QNN/Dialect/QNN/IR/Size.h"
 #include "mlir/IR/Value.h"
 
+#include <numeric>
 #include <optional>
 
 namespace mlir::qnn::tuned {
@@ -33,6 +34,26 @@ public:
   Interval getRange() const {
     return terms.empty() ? constant.getRange()
                          : Interval{-Size::kUnbounded, Size::kUnbounded};
+  }
+
+  /// The greatest divisor of `number` that it is seen to be a multiple of.
+  int64_t findCommonFactor(int64_t number) const {
+    auto include = [&](const Size &size) {
+      number = std::gcd(number, size.getConstantPart());
+      for (const auto &[product, factor] : size.getProducts())
+        number = std::gcd(number, factor);
+    };
+    include(constant);
+    for (const auto &term : terms)
+      include(term.second);
+    return number;
+  }
+  /// `factor` is one that `findCommonFactor` has found.
+  Index removeFactor(int64_t factor) const {
+    Index quotient(constant.floorDiv(factor));
+    for (const auto &[value, multiple] : terms)
+      quotient.terms.emplace_back(value, multiple.floorDiv(factor));
+    return quotient;
   }
 
   friend Index operator+(Index lhs, const Index &rhs) {

@@ -15,8 +15,8 @@ def ConvertQNNToVectorPass : Pass<"convert-qnn-to-vector", "::mlir::ModuleOp"> {
     Each `qnn.fused` of static shapes becomes a call of a private function on
     memrefs, made of `scf`, `vector`, `arith` and the target's intrinsics.
     Constant weights are packed for the kernel, and equal kernels are kept once.
-    Row reductions and transposes in `linalg` get kernels too. A region that no kernel
-    covers is inlined, for `convert-qnn-to-linalg`.
+    Row reductions, gathers and transposes in `linalg` get kernels too. A region that
+    no kernel covers is inlined, for `convert-qnn-to-linalg`.
 
     The result asks nothing of the caller's buffers but their element's alignment.
     Kernels name their processor and its features, allocations and globals their
@@ -33,7 +33,12 @@ def ConvertQNNToVectorPass : Pass<"convert-qnn-to-vector", "::mlir::ModuleOp"> {
            "kernels on a processor that lacks them">,
     Option<"forceKernel", "force-kernel", "std::string", "\"\"",
            "The plan for every layer that can take it, whatever it costs, such "
-           "as winograd:patch=2:tile=4x16">
+           "as winograd:patch=2:tile=4x16">,
+    Option<"maxArena", "max-arena", "uint64_t", "0",
+           "Stream rows through layers until their buffers should fit this "
+           "many bytes, or are as small as they can be; 0 for no limit">,
+    Option<"maxThreads", "max-threads", "unsigned", "1",
+           "The threads whose scratch counts toward that">
   ];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::bufferization::BufferizationDialect",

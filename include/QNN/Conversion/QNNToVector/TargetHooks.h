@@ -31,6 +31,18 @@ struct Machine {
   bool prefetches = false;
   /// Whether moving part of a register costs more than moving all of it.
   bool hasOnlyWholeRegisters = false;
+  /// Whether a `ProvenFloatRescale` is the cheapest rescale.
+  bool prefersFloatRescale = false;
+  /// Whether the core runs so far out of order that loops and loads cost next
+  /// to nothing beside the dots, and that one tile's epilogue hides in the next
+  /// tile, if that is small.
+  bool runsFarAhead = false;
+  /// Addresses `firstCacheBytes / firstCacheWays` apart share a set. With 0,
+  /// plans take no account of sets.
+  int64_t firstCacheWays = 0;
+  /// Weights beyond this size come from the last-level cache for every band.
+  int64_t secondCacheBytes = 384 << 10;
+  double lastCacheBytesPerCycle = 5;
 
   int64_t getVectorBytes() const { return 4 * lanes; }
 };
@@ -65,6 +77,9 @@ struct Dot {
   double rowCycles = 0;
   /// Whether the weights are unsigned after all. It needs `multiplyStep`.
   bool hasUnsignedWeights = false;
+  /// Whether it adds to 16-bit lanes, which hold 32 products by 4-bit weights.
+  /// `widenSums` then finishes.
+  bool hasNarrowSums = false;
 
   int64_t getDepth() const {
     return stepBits / activation.getIntOrFloatBitWidth();
@@ -83,6 +98,9 @@ struct TwiceConstants {
   Value rightShift;
   /// `2^rightShift - 1`.
   Value remainderMask;
+  /// If not, all negative results saturate alike, and may be rounded either
+  /// way.
+  bool keepsNegatives = true;
 };
 
 /// What is known at compile time about a `qnn.rescale float`.
@@ -148,6 +166,13 @@ public:
     return getDot(input);
   }
 
+  /// The dot, of 32-bit steps, for i8 activations and unsigned weights of
+  /// `bits` bits.
+  virtual Dot getBlockDot(MLIRContext *context, int64_t bits) const {
+    return getDot(IntegerType::get(context, 8));
+  }
+  /// Adds each pair of i16 lanes, to one of i32.
+  virtual Value widenSums(VectorBuilder &b, Value sums) const;
   /// Adds one step to a tile's `sums`, which are [row][column]. `getRow` gives
   /// the activations of a row's load, of which step number `step` is meant; it
   /// loads them when first asked. Each of `columns` has the weights of one
@@ -211,6 +236,11 @@ public:
   virtual void storeLanes(VectorBuilder &b, const Array &array,
                           const Index &index, Value vector, int64_t first,
                           int64_t count) const;
+
+  /// Opens or closes gaps: lane i is lane `sources[i]`, or anything for -1 and
+  /// past their end. The sources never fall.
+  virtual Value moveLanes(VectorBuilder &b, Value vector,
+                          ArrayRef<int64_t> sources) const;
 
 protected:
   Machine machine;

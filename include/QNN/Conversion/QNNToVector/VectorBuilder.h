@@ -23,6 +23,9 @@ inline int64_t roundUp(int64_t value, int64_t multiple) {
 inline int64_t ceilPowerOf2(int64_t value) {
   return static_cast<int64_t>(llvm::PowerOf2Ceil(value));
 }
+inline int64_t floorPowerOf2(int64_t value) {
+  return static_cast<int64_t>(llvm::bit_floor<uint64_t>(value));
+}
 inline int64_t getLanes(Value vector) {
   return cast<VectorType>(vector.getType()).getNumElements();
 }
@@ -31,8 +34,12 @@ inline int64_t getLanes(Value vector) {
 struct Array {
   Value memref;
   Type element;
-  /// Where element 0 is, in the memref's elements.
+  /// Where its first element is, in the memref's elements.
   int64_t start = 0;
+  /// If it holds only a part of a tensor, the index of the first element there.
+  Index origin = 0;
+  /// What the address of its first element is a multiple of, or 0.
+  int64_t alignment = 0;
 
   explicit operator bool() const { return static_cast<bool>(memref); }
 };
@@ -70,6 +77,17 @@ public:
   /// Where piece number `piece` of `size` starts in `extent`. The last piece is
   /// moved back to fit, and recomputes a few results: that spares tail code.
   Index placePiece(const Index &piece, int64_t size, const Size &extent);
+  /// An `extent` that has terms is at least `size`.
+  Index placePiece(const Index &piece, int64_t size, const Index &extent);
+  Index placePiece(const Index &piece, int64_t size, int64_t extent) {
+    return placePiece(piece, size, Size(extent));
+  }
+  Index toIndex(Value integer) {
+    return Index(createOrFold<arith::IndexCastOp>(getIndexType(), integer));
+  }
+  Value toI32(const Index &index) {
+    return createOrFold<arith::IndexCastOp>(getI32Type(), materialize(index));
+  }
   Value isEqual(const Index &lhs, const Index &rhs);
   /// Whether 0 <= `index` < `size`.
   Value isInside(const Index &index, const Index &size);
@@ -80,8 +98,15 @@ public:
             function_ref<void(Index)> body);
   Values loop(const Index &begin, const Index &end, int64_t step,
               ValueRange initial, function_ref<Values(Index, Values)> body);
+  /// Cuts `total` into pieces of `size`. `body` takes the number and the size
+  /// of a piece, and is emitted again for a short last one.
+  Values loopOverPieces(int64_t total, int64_t size, ValueRange initial,
+                        function_ref<Values(Index, int64_t, Values)> body);
   void when(Value condition, function_ref<void()> thenBody,
             function_ref<void()> elseBody = nullptr);
+  /// Like `select`, but computes only the value that it takes.
+  Value choose(Value condition, function_ref<Value()> ifTrue,
+               function_ref<Value()> ifFalse);
 
   //===--- Vectors ---===//
 
@@ -103,6 +128,11 @@ public:
   /// Applies `body` to each `lanes` lanes of the operands, padding if needed.
   Value mapParts(ArrayRef<Value> operands, int64_t lanes,
                  function_ref<Value(ArrayRef<Value>)> body);
+  /// Transposes the squares that the vectors form, each `rows.size()` lanes
+  /// wide.
+  Values transposeSquares(Values rows);
+  /// An i32 vector of `value(lane)`.
+  Value enumerate(int64_t lanes, function_ref<int64_t(int64_t)> value);
   Value bitcast(Value vector, Type element);
   /// Extends or truncates integers to the signless `element`.
   Value convert(Value value, Type element, bool isUnsigned = false);
@@ -127,12 +157,19 @@ public:
 
   //===--- Memory ---===//
 
-  /// An `alignment` of 0 is that of the element.
+  /// An `alignment` of 0 is what follows from the array and the index.
   Value load(const Array &array, const Index &index, int64_t lanes,
              int64_t alignment = 0);
   Value loadScalar(const Array &array, const Index &index);
+  /// The columns of `kColumns` words from `first` on, with a lane for each
+  /// start of a row.
+  Values loadColumns(const Array &array, ArrayRef<Index> rows,
+                     const Index &first);
+  static constexpr int64_t kColumns = 4;
   void store(const Array &array, const Index &index, Value vector,
              int64_t alignment = 0);
+  /// Asks for the cache lines of `count` elements, which need not exist.
+  void prefetch(const Array &array, const Index &index, int64_t count = 1);
   /// The position in the array's memref of an element.
   Value getAddress(const Array &array, const Index &index);
 

@@ -55,6 +55,11 @@ struct ImportOptions {
   /// Whether `inputShapes` only tell of one run's data, and so give way to the
   /// ranges in an MLIR file.
   bool shapesAreOfData = false;
+  /// Multiplies in float where `MatMulNBits` would allow 8-bit activations.
+  bool ignoreAccuracyLevel = false;
+  /// If not empty, `loadModel` keeps only the last row of the output of this
+  /// name, along its last axis but one.
+  std::string lastPosition = {};
 };
 
 } // namespace mlir::qnn

@@ -12,6 +12,7 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 using namespace mlir::qnn;
@@ -56,8 +57,8 @@ Storage Storage::find(Value tensor, SizeAnalysis &sizes) {
 
 Kernel::Kernel(OpResult result, const TargetHooks &hooks, SizeAnalysis &sizes,
                std::optional<Destination> destination)
-    : replaced(result), op(result.getOwner()), hooks(hooks), sizes(sizes),
-      builder(op->getLoc(), op->getContext()) {
+    : replaced(result), op(result.getOwner()), callLocation(op->getLoc()),
+      hooks(hooks), sizes(sizes), builder(op->getLoc(), op->getContext()) {
   // The sizes of the constants and the scratch are set at the end.
   Type bytes = MemRefType::get(ShapedType::kDynamic, builder.getI8Type());
   function = func::FuncOp::create(
@@ -95,7 +96,29 @@ Array Kernel::flatten(Value memref, const Sizes &shape) {
           type.getElementType()};
 }
 
+void Kernel::keepIn(const Array &scratch, Value tensor,
+                    function_ref<void()> emit) {
+  llvm::SaveAndRestore redirected(sink, {scratch, std::nullopt, 0});
+  // The two may differ in their elements.
+  llvm::SaveAndRestore ownSpill(spill, {});
+  emit();
+  kept[tensor] = scratch;
+}
+
+void Kernel::restrictTo(const RowWindow &rows, function_ref<void()> emit) {
+  llvm::SaveAndRestore<std::optional<RowWindow>> restricted(window, rows);
+  llvm::SaveAndRestore ownScratch(scratchEnd);
+  llvm::SaveAndRestore ownSpill(spill, {});
+  bool wasExact = std::exchange(info.readsExactly, false);
+  hasReadInput = false;
+  emit();
+  info.readsExactly = wasExact && (info.readsExactly || !hasReadInput);
+}
+
 Array Kernel::addInput(Value tensor) {
+  if (Array array = kept.lookup(skipReshapes(tensor)))
+    return array;
+  hasReadInput = true;
   auto [entry, isNew] = inputs.try_emplace(tensor);
   if (isNew)
     entry->second = flatten(
@@ -159,7 +182,10 @@ Array Kernel::addBytes(Type element, ArrayRef<char> bytes) {
                           getMachine().getVectorBytes());
   block.resize(start);
   block.insert(block.end(), bytes.begin(), bytes.end());
-  return {argument, getSignless(element), start};
+  // A block that is shorter than a vector is aligned less.
+  return {argument, getSignless(element), start, 0,
+          std::min(getMachine().getVectorBytes(),
+                   ceilPowerOf2(static_cast<int64_t>(block.size())))};
 }
 
 Array Kernel::addConstant(const TensorData &data) {
@@ -175,13 +201,13 @@ std::pair<Array, TensorData> Kernel::addZeros(RankedTensorType type) {
 }
 
 Array Kernel::addScratch(Type element, int64_t count) {
-  int64_t start = scratchBytes;
-  scratchBytes +=
+  int64_t start = scratchEnd;
+  scratchEnd +=
       roundUp(count * getElementBytes(element), kernel_abi::kAlignment);
-  return {scratchArgument, element, start};
+  scratchBytes = std::max(scratchBytes, scratchEnd);
+  return {scratchArgument, element, start, 0, kernel_abi::kAlignment};
 }
 
-/// The range of `tasks` that this call runs.
 std::pair<Index, Index> Kernel::getShare(const Size &tasks) {
   // The caller shares out a fixed number of tasks, so an open number is cut
   // into this many parts.
@@ -205,8 +231,46 @@ std::pair<Index, Index> Kernel::getShare(const Size &tasks) {
   return {begin, getBound(1)};
 }
 
+/// The part of `axis` that lies in `window`: its start and its length.
+static std::pair<Index, Index> getPart(const WorkAxis &axis,
+                                       const std::optional<RowWindow> &window) {
+  if (!window || !axis.goesDown)
+    return {0, axis.extent};
+  Size perRow = axis.extent.floorDiv(window->height);
+  return {window->first * perRow, window->count * perRow};
+}
+
+Index Kernel::getLength(const WorkAxis &axis, const Index &start) {
+  if (axis.movesBack)
+    return axis.size;
+  auto [first, length] = getPart(axis, window);
+  return builder.min(axis.size, first + length - start);
+}
+
+void Kernel::forEachRangeInWindow(ArrayRef<WorkAxis> axes,
+                                  SmallVector<Index> starts, RangeBody compute,
+                                  RangeBody prepare) {
+  if (starts.size() == axes.size())
+    return compute(starts);
+  starts.push_back(0);
+  if (prepare && starts.size() == axes.size())
+    prepare(starts);
+  const WorkAxis &axis = axes[starts.size() - 1];
+  std::pair<Index, Index> part = getPart(axis, window);
+  builder.loop(
+      0, builder.divideUp(part.second, axis.size), 1, [&](const Index &piece) {
+        starts.back() =
+            part.first +
+            (axis.movesBack ? builder.placePiece(piece, axis.size, part.second)
+                            : piece * axis.size);
+        forEachRangeInWindow(axes, starts, compute, prepare);
+      });
+}
+
 void Kernel::forEachRange(ArrayRef<WorkAxis> axes, RangeBody compute,
                           RangeBody prepare) {
+  if (window)
+    return forEachRangeInWindow(axes, {}, compute, prepare);
   Sizes counts;
   for (const WorkAxis &axis : axes)
     counts.push_back(axis.extent.ceilDiv(axis.size));
@@ -265,7 +329,7 @@ Value Kernel::createCall(func::FuncOp callee, SymbolTable &symbols,
       cast<MemRefType>(callee.getArgumentTypes()[operands.size()])));
   operands.push_back(builder.constant(builder.getI32Type(), 0));
   operands.push_back(builder.constant(builder.getI32Type(), info.tasks));
-  func::CallOp::create(builder, loc, callee, operands);
+  func::CallOp::create(builder, callLocation, callee, operands);
 
   if (buffer)
     return builder.createOrFold<tensor::CastOp>(

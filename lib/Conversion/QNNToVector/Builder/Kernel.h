@@ -62,6 +62,15 @@ struct WorkAxis {
   int64_t size = 1;
   /// Whether the last range moves back to fit, as far as the extent allows.
   bool movesBack = true;
+  /// Whether it goes down the image, so that a stream can take a part of it.
+  /// Ranges that move back are then no longer than one row.
+  bool goesDown = false;
+};
+
+/// Some of the rows of an image.
+struct RowWindow {
+  Index first, count;
+  int64_t height;
 };
 
 /// Emits the work on one range of each axis, given where they start.
@@ -78,10 +87,15 @@ public:
          std::optional<Destination> destination = {});
 
   VectorBuilder &getBuilder() { return builder; }
+  /// That of the call, if not the op's.
+  void setLocation(Location loc) { callLocation = loc; }
   /// Builds in front of the call, to prepare an input.
   VectorBuilder getCallerBuilder() const { return {op->getLoc(), op}; }
   const TargetHooks &getHooks() const { return hooks; }
   Sizes getSizes(Value tensor) const { return sizes.get(tensor); }
+  Storage findStorage(Value tensor) const {
+    return Storage::find(tensor, sizes);
+  }
   const Machine &getMachine() const { return hooks.getMachine(); }
 
   /// The elements of a tensor from outside the kernel.
@@ -90,6 +104,12 @@ public:
     return {addInput(tensor), rowSize};
   }
   const Sink &getSink() const { return sink; }
+  /// Runs `emit` with `scratch` as the sink, which then stands for `tensor`,
+  /// and for its reshapes.
+  void keepIn(const Array &scratch, Value tensor, function_ref<void()> emit);
+  /// Runs `emit`, whose work is then only that of `window`, and makes no tasks.
+  /// The scratch that it adds is free again afterwards.
+  void restrictTo(const RowWindow &window, function_ref<void()> emit);
 
   /// Writes `count` lanes of `vector`, from `first` on, to the sink; or only
   /// `limit`, if that is fewer.
@@ -126,6 +146,11 @@ public:
   /// `prepare` runs whenever a range other than the last axis's is new.
   void forEachRange(ArrayRef<WorkAxis> axes, RangeBody compute,
                     RangeBody prepare = nullptr);
+  /// That of the range from `start` on.
+  Index getLength(const WorkAxis &axis, const Index &start);
+  /// For work that carries on from one task to the next: the first of the
+  /// `tasks` that this call runs, and their end.
+  std::pair<Index, Index> getShare(const Size &tasks);
 
   /// Replaces the op by a call of the finished kernel. `buffer` is that of the
   /// destination, if there is one.
@@ -135,17 +160,20 @@ private:
   Array addBytes(Type element, ArrayRef<char> bytes);
   Array flatten(Value memref, const Sizes &shape);
   Value readSize(const Size &size);
-  std::pair<Index, Index> getShare(const Size &tasks);
+  void forEachRangeInWindow(ArrayRef<WorkAxis> axes, SmallVector<Index> starts,
+                            RangeBody compute, RangeBody prepare);
   Value storeConstants(SmallVector<char, 0> block, SymbolTable &symbols);
   Value createCall(func::FuncOp callee, SymbolTable &symbols, Value buffer);
 
   OpResult replaced;
   Operation *op;
+  Location callLocation;
   const TargetHooks &hooks;
   SizeAnalysis &sizes;
   VectorBuilder builder;
   OwningOpRef<func::FuncOp> function;
   llvm::MapVector<Value, Array> inputs;
+  DenseMap<Value, Array> kept;
   /// The products of unknowns that are arguments, and the sizes made of them.
   SmallVector<std::pair<Size, Value>, 0> sizeArguments, knownSizes;
   Sink sink;
@@ -154,7 +182,9 @@ private:
   BlockArgument scratchArgument;
   /// Unlike a `std::vector`, these bytes grow without making a copy.
   SmallVector<std::pair<BlockArgument, SmallVector<char, 0>>, 1> constants;
-  int64_t scratchBytes = 0;
+  int64_t scratchEnd = 0, scratchBytes = 0;
+  std::optional<RowWindow> window;
+  bool hasReadInput = false;
   KernelInfo info;
 };
 

@@ -18,6 +18,16 @@ static bool dividesByVariable(Operation &op) {
          !op.getOperand(1).getDefiningOp<arith::ConstantOp>();
 }
 
+ValueRange tuned::cloneOnVectors(VectorBuilder &b, Operation &scalar,
+                                 ValueRange inputs, int64_t lanes) {
+  Operation *copy = b.clone(scalar);
+  copy->setOperands(inputs);
+  if (lanes != 0)
+    for (Value result : copy->getResults())
+      result.setType(VectorType::get(lanes, result.getType()));
+  return copy->getResults();
+}
+
 SmallVector<Value> tuned::emitBodyOnVectors(VectorBuilder &b,
                                             linalg::GenericOp op,
                                             ValueRange arguments, int64_t lanes,
@@ -44,11 +54,7 @@ SmallVector<Value> tuned::emitBodyOnVectors(VectorBuilder &b,
       Value mask = getValid();
       inputs[1] = b.select(mask, inputs[1], b.like(inputs[1], 1));
     }
-    Operation *vectorized = b.clone(scalar);
-    vectorized->setOperands(inputs);
-    for (Value result : vectorized->getResults())
-      result.setType(VectorType::get(lanes, result.getType()));
-    mapping.map(scalar.getResults(), vectorized->getResults());
+    mapping.map(scalar.getResults(), cloneOnVectors(b, scalar, inputs, lanes));
   }
   return llvm::map_to_vector(op.getBody()->getTerminator()->getOperands(),
                              getVector);

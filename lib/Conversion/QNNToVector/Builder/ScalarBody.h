@@ -21,6 +21,10 @@ SmallVector<Value> emitBodyOnVectors(VectorBuilder &b, linalg::GenericOp op,
                                      function_ref<Value()> getValid,
                                      const Index &index = 0);
 
+/// A copy of `scalar` that takes `inputs` of `lanes` lanes, or scalars for 0.
+ValueRange cloneOnVectors(VectorBuilder &b, Operation &scalar,
+                          ValueRange inputs, int64_t lanes);
+
 } // namespace mlir::qnn::tuned
 
 #endif // QNN_LIB_CONVERSION_QNNTOVECTOR_BUILDER_SCALARBODY_H

@@ -47,6 +47,12 @@ Value TargetHooks::dot(VectorBuilder &b, const Dot &dot, Value accumulator,
   return accumulator;
 }
 
+Value TargetHooks::widenSums(VectorBuilder &b, Value sums) const {
+  Value pairs = b.bitcast(sums, b.getI32Type());
+  Value lower = b.shiftRight(b.shiftLeft(pairs, 16), 16);
+  return b.add(lower, b.shiftRight(pairs, 16));
+}
+
 void TargetHooks::multiplyStep(VectorBuilder &b, const Dot &dot,
                                MutableArrayRef<Value> sums,
                                function_ref<Value(size_t)> getRow, int64_t step,
@@ -191,4 +197,12 @@ void TargetHooks::storeLanes(VectorBuilder &b, const Array &array,
     b.store(array, index + done, b.slice(vector, first + done, lanes));
     done += lanes;
   }
+}
+
+Value TargetHooks::moveLanes(VectorBuilder &b, Value vector,
+                             ArrayRef<int64_t> sources) const {
+  // A lane that is left open may be multiplied by zero, so it is no poison.
+  return b.shuffle(vector, vector, getLanes(vector), [&](size_t i) {
+    return i < sources.size() ? std::max<int64_t>(sources[i], 0) : -1;
+  });
 }

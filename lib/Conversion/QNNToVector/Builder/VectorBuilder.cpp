@@ -8,6 +8,7 @@
 
 #include "QNN/Dialect/QNN/IR/TensorData.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -88,6 +89,9 @@ Index VectorBuilder::rem(const Index &index, const Index &divisor) {
       llvm::all_of(index.getTerms(),
                    [&](auto &term) { return term.second.mod(size) == 0; }))
     return index.getConstantPart().mod(size);
+  if (std::optional<int64_t> modulus = divisor.asConstant())
+    if (int64_t factor = index.findCommonFactor(*modulus); factor > 1)
+      return rem(index.removeFactor(factor), *modulus / factor) * factor;
   Value dividend = materialize(index);
   return Index(emit<arith::RemUIOp>(dividend, materialize(divisor)));
 }
@@ -131,8 +135,23 @@ Index VectorBuilder::placePiece(const Index &piece, int64_t size,
                                 const Size &extent) {
   if (extent.getGreatest() <= size)
     return 0;
-  return extent.mod(size) == 0 ? piece * size
-                               : min(piece * size, (extent - size).max(0));
+  if (extent.mod(size) == 0)
+    return piece * size;
+  // The factor stays in sight, and with it the alignment of what is addressed.
+  int64_t factor = Index(extent).findCommonFactor(size);
+  return min(piece * (size / factor), (extent - size).floorDiv(factor).max(0)) *
+         factor;
+}
+
+Index VectorBuilder::placePiece(const Index &piece, int64_t size,
+                                const Index &extent) {
+  if (extent.getTerms().empty())
+    return placePiece(piece, size, extent.getConstantPart());
+  int64_t factor = extent.findCommonFactor(size);
+  if (factor == size)
+    return piece * size;
+  return min(piece * (size / factor), (extent - size).removeFactor(factor)) *
+         factor;
 }
 
 Value VectorBuilder::isEqual(const Index &lhs, const Index &rhs) {
@@ -190,6 +209,16 @@ VectorBuilder::loop(const Index &begin, const Index &end, int64_t step,
   return loop.getResults();
 }
 
+VectorBuilder::Values VectorBuilder::loopOverPieces(
+    int64_t total, int64_t size, ValueRange initial,
+    function_ref<Values(Index, int64_t, Values)> body) {
+  Values state =
+      loop(0, total / size, 1, initial, [&](Index piece, Values own) {
+        return body(std::move(piece), size, std::move(own));
+      });
+  return total % size == 0 ? state : body(total / size, total % size, state);
+}
+
 void VectorBuilder::when(Value condition, function_ref<void()> thenBody,
                          function_ref<void()> elseBody) {
   auto branch = scf::IfOp::create(*this, getLoc(), condition,
@@ -197,6 +226,20 @@ void VectorBuilder::when(Value condition, function_ref<void()> thenBody,
   buildIn(branch.thenBlock(), thenBody);
   if (elseBody)
     buildIn(branch.elseBlock(), elseBody);
+}
+
+Value VectorBuilder::choose(Value condition, function_ref<Value()> ifTrue,
+                            function_ref<Value()> ifFalse) {
+  // The result's type is known only once a branch is built.
+  auto branch = scf::IfOp::create(*this, getLoc(), getNoneType(), condition,
+                                  /*withElseRegion=*/true);
+  auto yield = [&](Value result) {
+    branch.getResult(0).setType(result.getType());
+    scf::YieldOp::create(*this, getLoc(), result);
+  };
+  buildIn(branch.thenBlock(), [&] { yield(ifTrue()); });
+  buildIn(branch.elseBlock(), [&] { yield(ifFalse()); });
+  return branch.getResult(0);
 }
 
 //===----------------------------------------------------------------------===//
@@ -294,6 +337,30 @@ Value VectorBuilder::mapParts(ArrayRef<Value> operands, int64_t lanes,
   return slice(concat(results), 0, total);
 }
 
+VectorBuilder::Values VectorBuilder::transposeSquares(Values rows) {
+  auto size = static_cast<int64_t>(rows.size());
+  int64_t lanes = getLanes(rows.front());
+  for (int64_t round = 1; round < size; round *= 2) {
+    Values zipped;
+    for (int64_t row = 0; row < size; ++row)
+      zipped.push_back(shuffle(
+          rows[row / 2], rows[row / 2 + size / 2], lanes, [&](int64_t i) {
+            return i / size * size + (row % 2 * size + i % size) / 2 +
+                   i % 2 * lanes;
+          }));
+    rows = std::move(zipped);
+  }
+  return rows;
+}
+
+Value VectorBuilder::enumerate(int64_t lanes,
+                               function_ref<int64_t(int64_t)> value) {
+  return emit<arith::ConstantOp>(
+      getI32VectorAttr(llvm::map_to_vector(llvm::seq(lanes), [&](int64_t lane) {
+        return static_cast<int32_t>(value(lane));
+      })));
+}
+
 Value VectorBuilder::bitcast(Value vector, Type element) {
   int64_t bytes =
       getLanes(vector) * getElementBytes(getElementTypeOrSelf(vector));
@@ -335,8 +402,14 @@ static int64_t getScale(const Array &array) {
          getElementBytes(getElementTypeOrSelf(array.memref));
 }
 
+static int64_t findAlignment(const Array &array, const Index &index) {
+  int64_t size = getElementBytes(array.element);
+  return ((index - array.origin) * size)
+      .findCommonFactor(std::max(array.alignment, size));
+}
+
 Value VectorBuilder::getAddress(const Array &array, const Index &index) {
-  return materialize(index * getScale(array) + array.start);
+  return materialize((index - array.origin) * getScale(array) + array.start);
 }
 
 Value VectorBuilder::load(const Array &array, const Index &index, int64_t lanes,
@@ -345,7 +418,7 @@ Value VectorBuilder::load(const Array &array, const Index &index, int64_t lanes,
                               getElementTypeOrSelf(array.memref));
   auto load = vector::LoadOp::create(*this, getLoc(), type, array.memref,
                                      getAddress(array, index));
-  load.setAlignment(alignment ? alignment : getElementBytes(array.element));
+  load.setAlignment(alignment ? alignment : findAlignment(array, index));
   return bitcast(load, array.element);
 }
 
@@ -353,10 +426,44 @@ Value VectorBuilder::loadScalar(const Array &array, const Index &index) {
   return extract(load(array, index, 1), 0);
 }
 
+VectorBuilder::Values VectorBuilder::loadColumns(const Array &array,
+                                                 ArrayRef<Index> rows,
+                                                 const Index &first) {
+  int64_t perWord = std::max<int64_t>(4 / getElementBytes(array.element), 1);
+  Values pieces;
+  for (size_t i = 0; i < kColumns; ++i) {
+    Values parts;
+    for (size_t row = i; row < rows.size(); row += kColumns)
+      parts.push_back(
+          bitcast(load(array, rows[row] + first, kColumns * perWord),
+                  perWord == 1 ? array.element : getI32Type()));
+    pieces.push_back(concat(parts));
+  }
+  if (perWord == 1)
+    return transposeSquares(pieces);
+  Values columns;
+  for (Value words : transposeSquares(pieces))
+    for (int64_t i = 0; i < perWord; ++i)
+      columns.push_back(
+          convert(shiftRight(words, 32 / perWord * i), array.element));
+  return columns;
+}
+
 void VectorBuilder::store(const Array &array, const Index &index, Value vector,
                           int64_t alignment) {
   vector = bitcast(vector, getElementTypeOrSelf(array.memref));
   auto store = vector::StoreOp::create(*this, getLoc(), vector, array.memref,
                                        getAddress(array, index));
-  store.setAlignment(alignment ? alignment : getElementBytes(array.element));
+  store.setAlignment(alignment ? alignment : findAlignment(array, index));
+}
+
+void VectorBuilder::prefetch(const Array &array, const Index &index,
+                             int64_t count) {
+  constexpr int64_t kLineBytes = 64;
+  for (int64_t i = 0; i < count;
+       i += kLineBytes / getElementBytes(array.element))
+    memref::PrefetchOp::create(*this, array.memref,
+                               getAddress(array, index + i),
+                               /*isWrite=*/false, /*localityHint=*/2,
+                               /*isDataCache=*/true);
 }

@@ -326,16 +326,22 @@ void Epilogue::emitStores(Value results) {
   for (const Segment *segment = chunk.begin(); segment != chunk.end();) {
     Index offset = locate(*segment);
     const std::optional<Index> &limit = segment->limit;
-    int64_t count = 0, lanes = 0;
-    for (; segment != chunk.end() && count == lanes &&
-           (count == 0 || !(limit || segment->limit)) &&
-           locate(*segment) == offset + count;
+    // The lanes of the segments that follow each other in memory.
+    SmallVector<int64_t> lanes;
+    auto count = [&] { return static_cast<int64_t>(lanes.size()); };
+    for (; segment != chunk.end() &&
+           (lanes.empty() || !(limit || segment->limit)) &&
+           locate(*segment) == offset + count();
          ++segment) {
-      count += segment->valid;
-      lanes += segment->lanes;
+      llvm::append_range(lanes, llvm::seq(first, first + segment->valid));
+      first += segment->lanes;
     }
-    kernel.storeResults(offset, results, first, count, limit);
-    first += lanes;
+    if (lanes.back() - lanes.front() < count()) {
+      kernel.storeResults(offset, results, lanes.front(), count(), limit);
+      continue;
+    }
+    kernel.storeResults(offset, kernel.getHooks().moveLanes(b, results, lanes),
+                        0, count(), limit);
   }
 }
 

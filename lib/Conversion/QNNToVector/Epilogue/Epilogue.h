@@ -52,9 +52,14 @@ private:
     Operand multiplier, shift, resultOffset;
     std::optional<Operand> threshold;
   };
+  /// The bits of a `ProvenFloatRescale` for each channel.
+  struct ProvenFloatOperands {
+    Operand multiplier, addend;
+  };
   /// What is worked out once about a `qnn.rescale`.
   struct RescalePlan {
     std::optional<ProvenOperands> proven;
+    std::optional<ProvenFloatOperands> provenFloat;
     bool hasInputOffset = true;
     FloatRescaleFacts facts;
     std::optional<Operand> leftShift, rightShift, remainderMask;
@@ -76,7 +81,7 @@ private:
   Value emitLookup(LookupOp op);
   Value emitRescale(RescaleOp op);
   Value emitProvenRescale(ProvenOperands &proven, Value input);
-
+  Value emitProvenRescale(ProvenFloatOperands &proven, Value input);
   Value emitSaturation(Value input, const MutableOperandRange &zeroPoint,
                        Type type);
   void emitStores(Value results);

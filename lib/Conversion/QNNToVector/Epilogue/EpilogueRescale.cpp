@@ -142,20 +142,26 @@ static int64_t roundProduct(Rounding rounding, int64_t product, int64_t shift) {
   return product >> shift;
 }
 
-static std::optional<ProvenRescale>
-proveIntegerChannel(Rounding rounding, int64_t multiplier, int64_t shift,
-                    Interval inputs, Interval results) {
+template <typename Form>
+using Prover = std::optional<Form> (*)(const RescaleFunction &);
+
+template <typename Form>
+static std::optional<Form>
+proveIntegerChannel(Prover<Form> prove, Rounding rounding, int64_t multiplier,
+                    int64_t shift, Interval inputs, Interval results) {
   if (multiplier == 0)
     shift = 31;
   auto evaluate = [&](int64_t x) {
     return roundProduct(rounding, x * multiplier, shift);
   };
-  return proveRescale({evaluate, static_cast<uint32_t>(2 * multiplier),
-                       static_cast<int32_t>(shift - 31), inputs, results});
+  return prove({evaluate, static_cast<uint32_t>(2 * multiplier),
+                static_cast<int32_t>(shift - 31), inputs, results});
 }
 
-static std::optional<ProvenRescale>
-proveFloatChannel(float multiplier, Interval inputs, Interval results) {
+template <typename Form>
+static std::optional<Form> proveFloatChannel(Prover<Form> prove,
+                                             float multiplier, Interval inputs,
+                                             Interval results) {
   auto evaluate = [&](int64_t x) {
     return static_cast<int64_t>(
         std::nearbyint(static_cast<float>(x) * multiplier));
@@ -164,9 +170,22 @@ proveFloatChannel(float multiplier, Interval inputs, Interval results) {
   float fraction = std::frexp(multiplier, &exponent);
   if (!(multiplier >= 0 && multiplier < 1))
     return std::nullopt;
-  return proveRescale({evaluate,
-                       static_cast<uint32_t>(std::ldexp(fraction, 32)),
-                       -exponent, inputs, results});
+  return prove({evaluate, static_cast<uint32_t>(std::ldexp(fraction, 32)),
+                -exponent, inputs, results});
+}
+
+static bool addZeroPoint(ProvenRescale &form, int64_t zero) {
+  if (!llvm::isInt<30>(form.resultOffset + zero))
+    return false;
+  form.resultOffset += static_cast<int32_t>(zero);
+  return true;
+}
+
+/// An even or odd addend would settle a tie differently, but the proof leaves
+/// none at a step.
+static bool addZeroPoint(ProvenFloatRescale &form, int64_t zero) {
+  form.addend += static_cast<float>(zero);
+  return llvm::isInt<16>(zero) && form.addend > 0;
 }
 
 /// The values that the users of a rescale's result can tell apart.
@@ -200,40 +219,57 @@ void Epilogue::cheapenRescale(RescaleOp op, MutableArrayRef<int32_t> bias,
         return std::abs(static_cast<float>(magnitude) *
                         multiplier->getChannelFloat(entry.index())) < (1 << 21);
       });
-  if (op.getType().getElementTypeBitWidth() > 8 ||
-      !kernel.getHooks().prefersProvenRescale(op.getRounding()))
+  if (op.getType().getElementTypeBitWidth() > 8)
     return;
 
+  // A form for each channel, or none.
   Interval observed = getObservedRange(op);
-  SmallVector<ProvenRescale> forms;
-  for (int64_t c : llvm::seq<int64_t>(bias.size())) {
-    int64_t zero = zeroPoint->getChannelInt(c);
-    Interval results{observed.min - zero, observed.max - zero};
-    std::optional<ProvenRescale> form =
-        isFloat
-            ? proveFloatChannel(multiplier->getChannelFloat(c), ranges[c],
-                                results)
-            : proveIntegerChannel(op.getRounding(),
-                                  multiplier->getChannelInt(c),
-                                  shift->getChannelInt(c), ranges[c], results);
-    if (!form || !llvm::isInt<30>(form->resultOffset + zero))
-      return;
-    form->resultOffset += static_cast<int32_t>(zero);
-    forms.push_back(*form);
-  }
-
-  auto collect = [&](auto ProvenRescale::*field) {
-    return createChannelOperand(llvm::map_to_vector(
-        forms, [&](auto &form) { return static_cast<int32_t>(form.*field); }));
+  auto proveAll = [&](auto prove) {
+    SmallVector<typename std::invoke_result_t<decltype(prove),
+                                              RescaleFunction>::value_type>
+        forms;
+    for (int64_t c : llvm::seq<int64_t>(bias.size())) {
+      int64_t zero = zeroPoint->getChannelInt(c);
+      Interval results{observed.min - zero, observed.max - zero};
+      auto form = isFloat
+                      ? proveFloatChannel(prove, multiplier->getChannelFloat(c),
+                                          ranges[c], results)
+                      : proveIntegerChannel(prove, op.getRounding(),
+                                            multiplier->getChannelInt(c),
+                                            shift->getChannelInt(c), ranges[c],
+                                            results);
+      if (!form || !addZeroPoint(*form, zero))
+        return decltype(forms)();
+      forms.push_back(*form);
+    }
+    for (auto [sum, form] : llvm::zip_equal(bias, forms))
+      sum = static_cast<int32_t>(int64_t{sum} + form.inputOffset);
+    return forms;
   };
+  auto collect = [&](const auto &forms, auto field) {
+    return createChannelOperand(llvm::map_to_vector(forms, [&](auto &form) {
+      return llvm::bit_cast<int32_t>(form.*field);
+    }));
+  };
+
+  if (kernel.getMachine().prefersFloatRescale) {
+    if (auto forms = proveAll(proveFloatRescale); !forms.empty()) {
+      plan.provenFloat = {collect(forms, &ProvenFloatRescale::multiplier),
+                          collect(forms, &ProvenFloatRescale::addend)};
+      return;
+    }
+  }
+  if (!kernel.getHooks().prefersProvenRescale(op.getRounding()))
+    return;
+  auto forms = proveAll(proveRescale);
+  if (forms.empty())
+    return;
   ProvenOperands &proven = plan.proven.emplace();
-  proven.multiplier = collect(&ProvenRescale::multiplier);
-  proven.shift = collect(&ProvenRescale::shift);
-  proven.resultOffset = collect(&ProvenRescale::resultOffset);
+  proven.multiplier = collect(forms, &ProvenRescale::multiplier);
+  proven.shift = collect(forms, &ProvenRescale::shift);
+  proven.resultOffset = collect(forms, &ProvenRescale::resultOffset);
   if (llvm::any_of(forms, [](auto &form) { return form.threshold != 0; }))
-    proven.threshold = collect(&ProvenRescale::threshold);
-  for (auto [sum, form] : llvm::zip_equal(bias, forms))
-    sum = static_cast<int32_t>(int64_t{sum} + form.inputOffset);
+    proven.threshold = collect(forms, &ProvenRescale::threshold);
 }
 
 //===----------------------------------------------------------------------===//
@@ -248,6 +284,15 @@ Value Epilogue::emitProvenRescale(ProvenOperands &proven, Value input) {
                                  b.getI32Type()));
   high = b.emit<arith::ShRSIOp>(high, load(proven.shift));
   return b.add(high, load(proven.resultOffset));
+}
+
+Value Epilogue::emitProvenRescale(ProvenFloatOperands &proven, Value input) {
+  auto asFloats = [&](Value bits) { return b.bitcast(bits, b.getF32Type()); };
+  Value multiplier = asFloats(load(proven.multiplier));
+  Value addend = asFloats(load(proven.addend));
+  Value sum = b.emit<math::FmaOp>(asFloats(input), multiplier, addend);
+  return b.sub(b.bitcast(sum, b.getI32Type()),
+               b.like(input, ProvenFloatRescale::kZero));
 }
 
 /// Whether a zero point lies within `type`, as one given at run time must.
@@ -265,9 +310,12 @@ Value Epilogue::emitRescale(RescaleOp op) {
   RescalePlan &plan = rescales[op];
   Type type = op.getType().getElementType();
   Value input = get(op.getInputMutable());
-  if (plan.proven)
-    return kernel.getHooks().narrow(b, emitProvenRescale(*plan.proven, input),
-                                    nullptr, type);
+  if (plan.proven || plan.provenFloat)
+    return kernel.getHooks().narrow(
+        b,
+        plan.proven ? emitProvenRescale(*plan.proven, input)
+                    : emitProvenRescale(*plan.provenFloat, input),
+        nullptr, type);
 
   Type inputType = getElementTypeOrSelf(op.getInput());
   Type work = inputType.isInteger(64) ? b.getI64Type() : b.getI32Type();
@@ -295,10 +343,12 @@ Value Epilogue::emitRescale(RescaleOp op) {
     product = b.emit<arith::MulFOp>(
         b.emit<arith::SIToFPOp>(multiplier.getType(), input), multiplier);
   } else if (op.getRounding() == Rounding::Twice) {
+    std::optional<int64_t> zero = matchUniformInt(op.getOutputZeroPoint());
     product = hooks.rescaleTwice(
         b, input,
         {get(op.getMultiplierMutable()), loadIfAny(plan.leftShift),
-         loadIfAny(plan.rightShift), loadIfAny(plan.remainderMask)});
+         loadIfAny(plan.rightShift), loadIfAny(plan.remainderMask),
+         !zero || *zero > getObservedRange(op).min});
   } else {
     Value multiplier = get(op.getMultiplierMutable());
     Value shift = get(op.getShiftMutable());
@@ -338,7 +388,13 @@ Value Epilogue::emitSaturation(Value input,
       isWithin(zeroPoint, type)) {
     if (from.isF32())
       input = kernel.getHooks().roundToInt(b, input, /*isBounded=*/false);
-    return kernel.getHooks().narrow(b, input, zero, type);
+    if (!zero || !type.isSignlessInteger(8) ||
+        matchUniformInt(zeroPoint[0].get()) != INT8_MIN || kernel.sharesCode)
+      return kernel.getHooks().narrow(b, input, zero, type);
+    // The usual zero point after a ReLU only flips a bit of each byte.
+    Value bytes =
+        kernel.getHooks().narrow(b, input, nullptr, b.getIntegerType(8, false));
+    return b.emit<arith::XOrIOp>(bytes, b.like(bytes, INT8_MIN));
   }
 
   if (from.isF32())

@@ -139,6 +139,7 @@ static void mergePixels(Contraction &c) {
     pixels *= c.getBatches();
     c.batchShape = c.inputBatchStrides = c.weightBatchStrides = Sizes();
   }
+  c.mergedRows = c.y.input;
   c.y = c.x = {};
   c.x.input = c.x.output = pixels;
 }
@@ -176,6 +177,133 @@ static void measureWeights(Contraction &c) {
   }
 }
 
+/// For weights as [group and channel][row][column][input channel].
+static void setDenseWeights(Contraction &c, ArrayRef<int64_t> strides) {
+  c.firstWeight = 0;
+  c.outputChannelStride = strides[0];
+  c.groupStride = c.outputChannels * strides[0];
+  c.y.weightStride = strides[1];
+  c.x.weightStride = strides[2];
+  c.inputChannelStride = 1;
+}
+
+/// The axis of the plain convolutions that make up one over spaced inputs.
+static WindowAxis splitAxis(const WindowAxis &spaced) {
+  WindowAxis axis = spaced;
+  axis.phases = std::exchange(axis.spacing, 1);
+  axis.whole = std::exchange(axis.output, spaced.output.ceilDiv(axis.phases));
+  axis.taps = ceilDiv(spaced.taps, axis.phases);
+  axis.front = llvm::divideFloorSigned(spaced.front, axis.phases);
+  axis.latePhase = spaced.front - axis.front * axis.phases + 1;
+  return axis;
+}
+
+static bool canSplit(const Contraction &c, const WindowAxis &axis) {
+  // A phase may lack a tap, and 0 times a float is not always 0.
+  return axis.spacing == 1 ||
+         (axis.dilation == 1 && axis.output.getLeast() >= axis.spacing &&
+          axis.taps >= axis.spacing &&
+          (!c.isFloat() || axis.taps % axis.spacing == 0));
+}
+
+/// Spares a transposed convolution the products with its gaps. The weights
+/// become [phase][group][channel][row][column][input channel].
+static void splitPhases(Contraction &c) {
+  if (c.y.spacing * c.x.spacing == 1 || !c.weightData ||
+      !c.weightZeroPointData || !canSplit(c, c.y) || !canSplit(c, c.x) ||
+      (!c.isFloat() && !c.doWeightsFit(8) &&
+       (c.y.taps % c.y.spacing != 0 || c.x.taps % c.x.spacing != 0)))
+    return;
+  WindowAxis y = splitAxis(c.y), x = splitAxis(c.x);
+  int64_t channels = c.groups * c.outputChannels;
+  SmallVector<int64_t> shape{y.phases, x.phases, channels,
+                             y.taps,   x.taps,   c.inputChannels};
+  // A weight that is lacking is the zero point, which a byte may not hold.
+  Type type = c.isFloat() ? c.getInputType()
+                          : IntegerType::get(c.input.getContext(), 32);
+  TensorData split = TensorData::zeros(RankedTensorType::get(shape, type));
+  auto findTap = [](const WindowAxis &spaced, int64_t phase, int64_t tap) {
+    return llvm::mod(spaced.front - phase, spaced.spacing) +
+           tap * spaced.spacing;
+  };
+  SmallVector<int64_t> strides = computeStrides(shape);
+  for (int64_t first = 0; first < split.size(); first += c.inputChannels) {
+    SmallVector<int64_t> at = delinearize(first, strides);
+    int64_t n = at[2], row = findTap(c.y, at[0], at[3]),
+            column = findTap(c.x, at[1], at[4]);
+    for (int64_t i = 0; i < c.inputChannels; ++i) {
+      int64_t source =
+          c.getColumnOffset(n / c.outputChannels, n % c.outputChannels) +
+          c.getTapOffset(row, column, i);
+      if (c.isFloat())
+        split.setFloat(first + i, c.weightData.getFloat(source));
+      else
+        split.setInt(first + i, row < c.y.taps && column < c.x.taps
+                                    ? c.weightData.getInt(source)
+                                    : c.weightZeroPointData.getChannelInt(n));
+    }
+  }
+
+  c.weightData = split;
+  c.weightSums.clear();
+  c.y = y;
+  c.x = x;
+  setDenseWeights(c, ArrayRef(strides).drop_front(2));
+  c.weightBatches = c.getPhases();
+  c.batchShape.push_back(c.getPhases());
+  c.inputBatchStrides.push_back(0);
+  c.weightBatchStrides.push_back(1);
+}
+
+Contraction Contraction::joinPixels(int64_t count) const {
+  Contraction joined = *this;
+  joined.joinedPixels = count;
+  joined.x.output = x.output.floorDiv(count);
+  joined.x.stride = x.stride * count;
+  joined.x.taps = x.taps + (count - 1) * x.stride;
+  joined.width = joined.outputChannels = outputChannels * count;
+  Type i32 = IntegerType::get(input.getContext(), 32);
+  SmallVector<int64_t> shape{joined.outputChannels, y.taps, joined.x.taps,
+                             inputChannels};
+  joined.weightData = TensorData::zeros(RankedTensorType::get(shape, i32));
+  joined.weightZeroPointData =
+      TensorData::zeros(RankedTensorType::get(joined.outputChannels, i32));
+  SmallVector<int64_t> strides = computeStrides(shape);
+  setDenseWeights(joined, strides);
+  for (int64_t i = 0; i < joined.weightData.size(); ++i) {
+    SmallVector<int64_t> at = delinearize(i, strides);
+    int64_t n = at[0] % outputChannels;
+    int64_t column = at[2] - at[0] / outputChannels * x.stride;
+    int64_t zeroPoint = weightZeroPointData.getChannelInt(n);
+    joined.weightZeroPointData.setInt(at[0], zeroPoint);
+    joined.weightData.setInt(
+        i, column < 0 || column >= x.taps
+               ? zeroPoint
+               : weightData.getInt(getColumnOffset(0, n) +
+                                   getTapOffset(at[1], column, at[3])));
+  }
+  for (int64_t pixel = 1; pixel < count; ++pixel)
+    joined.weightSums.append(weightSums);
+  return joined;
+}
+
+static llvm::Error checkIntegerWeights(Contraction &c) {
+  unsigned weightBits = getTensorType(c.weights).getElementTypeBitWidth();
+  if (weightBits > 8)
+    return llvm::createStringError("its weights have more than 8 bits");
+  if (weightBits < 8 && !c.weightData)
+    return llvm::createStringError("its 4-bit weights are not constant");
+  if (c.weightData && c.weightZeroPointData && c.weightBatches == 1)
+    measureWeights(c);
+  auto fits = [](Interval range) {
+    return llvm::isInt<32>(range.min) && llvm::isInt<32>(range.max);
+  };
+  if (c.hasWideResult &&
+      (c.resultRanges.empty() || !llvm::all_of(c.resultRanges, fits)))
+    return llvm::createStringError("its sums may need more than 32 bits");
+  return llvm::Error::success();
+}
+
 llvm::Expected<Contraction> Contraction::describe(ContractionInterface op,
                                                   SizeAnalysis &sizes) {
   // Packing takes a table of 32-bit offsets, which may be as long as they are.
@@ -199,22 +327,10 @@ llvm::Expected<Contraction> Contraction::describe(ContractionInterface op,
     describeRows(c, result, sizes);
   }
   mergePixels(c);
-  if (c.isFloat())
-    return c;
-
-  unsigned weightBits = weights.getElementTypeBitWidth();
-  if (weightBits > 8)
-    return llvm::createStringError("its weights have more than 8 bits");
-  if (weightBits < 8 && !c.weightData)
-    return llvm::createStringError("its 4-bit weights are not constant");
-  if (c.weightData && c.weightZeroPointData && c.weightBatches == 1)
-    measureWeights(c);
-  auto fits = [](Interval range) {
-    return llvm::isInt<32>(range.min) && llvm::isInt<32>(range.max);
-  };
-  if (c.hasWideResult &&
-      (c.resultRanges.empty() || !llvm::all_of(c.resultRanges, fits)))
-    return llvm::createStringError("its sums may need more than 32 bits");
+  if (!c.isFloat())
+    if (llvm::Error error = checkIntegerWeights(c))
+      return error;
+  splitPhases(c);
   return c;
 }
 

@@ -27,13 +27,23 @@ struct WindowAxis {
   int64_t spacing = 1;
   /// The distance in the weights from one tap to the next.
   int64_t weightStride = 0;
+  /// A transposed convolution with a stride is a plain one for each phase,
+  /// which gives every `phases`th of the `whole` outputs. `output` then counts
+  /// those of the first. From `latePhase` on, windows start one position later.
+  int64_t phases = 1, latePhase = 1;
+  Size whole = 1;
 
+  Size getWhole() const { return phases == 1 ? output : whole; }
+  /// Whether the last phase of a fixed axis has one output less.
+  bool hasShortPhase() const {
+    return !output.isOpen() && getWhole().mod(phases) != 0;
+  }
   /// The positions that `count` consecutive outputs read.
   Size getExtent(const Size &count) const {
     return (count - 1) * stride + (taps - 1) * dilation + 1;
   }
   bool isPadded() const {
-    return front != 0 || spacing != 1 ||
+    return front != 0 || spacing != 1 || latePhase < phases ||
            (getExtent(output) - input).getGreatest() > 0;
   }
   bool isPointwise() const {
@@ -52,7 +62,12 @@ struct Contraction {
   static llvm::Expected<Contraction> describe(ContractionInterface op,
                                               SizeAnalysis &sizes);
 
+  /// The same, with `count` pixels of a row as one that has their channels.
+  Contraction joinPixels(int64_t count) const;
+
   Size getBatches() const { return batchShape.getProduct(); }
+  /// The phases are the last dimension of the batch.
+  int64_t getPhases() const { return y.phases * x.phases; }
   bool hasOpenImage() const { return y.output.isOpen() || x.output.isOpen(); }
   int64_t getReductionLength() const { return y.taps * x.taps * inputChannels; }
   Size getPixels() const { return getBatches() * y.output * x.output; }
@@ -86,6 +101,9 @@ struct Contraction {
   bool readsWeightsInPlace = false;
   Size weightRowStride, weightMatrixStride;
   WindowAxis y, x;
+  /// The rows of the image whose pixels make up `x`, if they were merged.
+  Size mergedRows = 1;
+  int64_t joinedPixels = 1;
   int64_t groups = 1;
   /// Of one group. Only a product of matrices may leave them open, and the
   /// integers are then their bounds.
@@ -98,6 +116,7 @@ struct Contraction {
 
   /// With constant weights and zero points: for each output channel, the range
   /// of its result and of its weights less their zero point, and their sum.
+  /// Phases have no such sum.
   SmallVector<Interval> resultRanges, weightRanges;
   SmallVector<int64_t> weightSums;
   /// Whether the result is i64. It is computed in i32, where it is known to

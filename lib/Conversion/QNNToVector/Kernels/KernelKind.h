@@ -17,7 +17,18 @@ namespace mlir::qnn::tuned {
 struct PlanSettings {
   int64_t tileRows = 0, tileChannels = 0;
   int64_t patchSize = 0;
+  int64_t rows = 0;
   std::string dot;
+};
+
+struct KernelPlan;
+
+/// One op of a chain: a `qnn.fused` without an anchor, or a linalg reduction,
+/// which has no epilogue. Or a `qnn.fused` of a stream, with its plan.
+struct Stage {
+  Operation *op;
+  Epilogue *epilogue;
+  const KernelPlan *plan = nullptr;
 };
 
 /// What one kernel is to compute.
@@ -30,6 +41,10 @@ struct Layer {
   Epilogue *epilogue = nullptr;
   /// Null unless the anchor is one.
   const Contraction *contraction = nullptr;
+  /// If not empty, `op` is the last of a chain of these.
+  ArrayRef<Stage> stages = {};
+  /// In a stream, the most rows of the result that one step computes; else 0.
+  int64_t streamedRows = 0;
 };
 
 struct KernelPlan {
@@ -39,6 +54,8 @@ struct KernelPlan {
   double cycles = 0;
   /// Places constants and scratch, and calls `Kernel::forEachRange` once.
   std::function<void(Kernel &)> emit;
+  /// About what each thread needs, where that grows with the layer.
+  int64_t scratchBytes = 0;
 };
 
 /// Of the plans that the kinds offer for a layer, the cheapest is emitted.
@@ -78,7 +95,8 @@ inline std::string spell(const Sizes &sizes) {
 }
 
 extern const KernelKind kMatrixKind, kWinogradKind, kDepthwiseKind, kPoolKind,
-    kElementwiseKind, kReductionKind, kTransposeKind;
+    kElementwiseKind, kReductionKind, kTransposeKind, kBlocksKind,
+    kBlockRowsKind, kAttentionKind, kChainKind, kStreamKind, kGatherKind;
 
 } // namespace mlir::qnn::tuned
 

@@ -4,6 +4,7 @@ qnn_add_library(QNNEmit COMPONENT Transforms
   Rounding.cpp
   Scalar.cpp
   TensorBuilder.cpp
+  Transformer.cpp
   Windows.cpp
 
   LINK QNNDialect QNNInterpreter)

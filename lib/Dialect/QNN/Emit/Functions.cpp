@@ -66,19 +66,33 @@ static Scalar expM1NearZero(Scalar x) {
   return x + (x * x) * tail;
 }
 
-Scalar qnn::exponential(Scalar x) {
+/// exp(x) as a float near 1, and the integer power of two that goes with it.
+static std::pair<Scalar, Scalar> splitExponential(Scalar x) {
   Format format = getFormat(x);
-  x = clamp(x, -format.expLimit, format.expLimit);
   // x = n ln 2 + rest. The sum with `magic` holds n in its low bits.
   Scalar magic =
       Scalar(int64_t{3} << (format.fractionBits - 1)).to(x.getType());
   Scalar shifted = x * llvm::numbers::log2e + magic;
   Scalar n = shifted - magic;
   Scalar rest = (x - n * format.ln2High) - n * format.ln2Low;
-  Scalar result = expM1NearZero(rest) + 1;
+  Scalar fraction = expM1NearZero(rest) + 1;
+  return {fraction, shifted.bitcast() - magic.bitcast()};
+}
 
+Scalar qnn::exponentialUpToZero(Scalar x) {
+  // These give 0 anyway, but an underflow is slow on some processors.
+  Scalar isLost = x < -104;
+  auto [fraction, exponent] = splitExponential(select(isLost, 0, x));
+  // Only the second factor rounds.
+  Scalar raised = fraction * ((exponent + (127 + 32)) << 23).bitcast();
+  return select(isLost, 0, raised * 0x1p-32);
+}
+
+Scalar qnn::exponential(Scalar x) {
+  Format format = getFormat(x);
+  auto [result, exponent] =
+      splitExponential(clamp(x, -format.expLimit, format.expLimit));
   // Two factors make 2^n, so that results overflow and underflow gradually.
-  Scalar exponent = shifted.bitcast() - magic.bitcast();
   Scalar half = exponent >> 1;
   for (Scalar part : {half, exponent - half})
     result = result *

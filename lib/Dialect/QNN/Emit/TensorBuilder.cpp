@@ -10,6 +10,7 @@
 #include "QNN/Interpreter/Interpreter.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
@@ -113,6 +114,19 @@ Scalar TensorBuilder::extract(Value tensor, Scalars indices) {
 
 Scalar TensorBuilder::getLoopIndex(int64_t loop) {
   return {*this, linalg::IndexOp::create(*this, loop)};
+}
+
+Scalar TensorBuilder::fold(Scalar count, Scalar initial, Formula step) {
+  SmallVector<Value> bounds;
+  for (Scalar bound : {Scalar(0), count, Scalar(1)})
+    bounds.push_back(bound.to(kIndex).materialize(*this));
+  auto loop = scf::ForOp::create(
+      *this, bounds[0], bounds[1], bounds[2], initial.materialize(*this),
+      [&](OpBuilder &, Location, Value index, ValueRange carried) {
+        Scalar next = step({{*this, index}, {*this, carried.front()}});
+        scf::YieldOp::create(*this, next.materialize(*this));
+      });
+  return {*this, loop.getResult(0)};
 }
 
 /// The number that can stand for all of `input`, which adds nothing to a shape.

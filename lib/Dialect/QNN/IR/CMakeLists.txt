@@ -19,5 +19,6 @@ qnn_add_library(QNNDialect COMPONENT Dialect
   StructureOps.cpp
   TensorData.cpp
   TensorUtils.cpp
+  TransformerOps.cpp
 
   LINK QNNSupport MLIR)

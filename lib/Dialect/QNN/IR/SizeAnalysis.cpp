@@ -229,8 +229,14 @@ std::optional<Sizes> SizeAnalysis::infer(Value shaped) {
       .Default(std::nullopt);
 }
 
-int64_t qnn::countMultiplyAccumulates(ContractionInterface op,
-                                      SizeAnalysis &sizes) {
+int64_t qnn::countMultiplyAccumulates(Operation *any, SizeAnalysis &sizes) {
+  if (auto compound = dyn_cast<CompoundInterface>(any)) {
+    int64_t count = compound.countProducts(sizes).getGreatest();
+    return count < Size::kUnbounded ? count : 0;
+  }
+  auto op = dyn_cast<ContractionInterface>(any);
+  if (!op)
+    return 0;
   auto convolution = dyn_cast<ConvolutionInterface>(*op);
   Value counted = convolution && convolution.isTransposed() ? op->getOperand(0)
                                                             : op->getResult(0);

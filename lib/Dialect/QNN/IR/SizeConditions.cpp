@@ -169,6 +169,9 @@ void ConditionFinder::qnnOp() {
   }
   if (auto contraction = dyn_cast<ContractionInterface>(op))
     product(contraction);
+  if (auto compound = dyn_cast<CompoundInterface>(op))
+    for (const auto &[lhs, rhs] : compound.pairSizes(sizes))
+      equal(lhs, rhs);
   if (auto image = dyn_cast<ImageInterface>(op)) {
     Sizes input = sizes.get(op->getOperand(0));
     for (int64_t axis : {0, 1})

@@ -223,3 +223,17 @@ Value qnn::createIntParameter(OpBuilder &builder, Location loc,
                               ArrayRef<int32_t> values) {
   return createParameter(builder, loc, builder.getI32Type(), values);
 }
+
+TensorData qnn::packRows(MLIRContext *context, int64_t rows, int64_t depth,
+                         int64_t bits,
+                         function_ref<int64_t(int64_t, int64_t)> get) {
+  int64_t rowBytes = llvm::divideCeilSigned(depth * bits, 8);
+  TensorData packed = TensorData::zeros(RankedTensorType::get(
+      {rows, rowBytes}, IntegerType::get(context, 8, IntegerType::Unsigned)));
+  auto *bytes = reinterpret_cast<uint8_t *>(packed.getMutableBytes().data());
+  for (int64_t row = 0; row < rows; ++row)
+    for (int64_t column = 0; column < depth; ++column)
+      bytes[row * rowBytes + column * bits / 8] |= get(row, column)
+                                                   << (column * bits % 8);
+  return packed;
+}

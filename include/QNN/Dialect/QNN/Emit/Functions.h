@@ -34,6 +34,8 @@ Scalar computeAccurately(Function function, Scalar x);
 
 /// The exponential of an f32 or an f64, within about one unit.
 Scalar exponential(Scalar x);
+/// The same bits in fewer steps, for an f32 that is not positive.
+Scalar exponentialUpToZero(Scalar x);
 
 /// C's `powf`, computed in f64.
 Scalar power(Scalar base, Scalar exponent);

@@ -49,6 +49,9 @@ public:
   /// Within a formula: an element of a signless `tensor`, and a loop's index.
   Scalar extract(Value tensor, Scalars indices);
   Scalar getLoopIndex(int64_t loop);
+  /// Also within one: an `scf.for`, whose `step` takes its index and the value
+  /// so far.
+  Scalar fold(Scalar count, Scalar initial, Formula step);
 
   /// Applies `formula` to broadcast inputs. After the first, a null input is 0,
   /// and a uniform constant of rank 0 or with an axis becomes a number.

@@ -7,11 +7,16 @@
 #ifndef QNN_DIALECT_QNN_IR_INTERFACES_H
 #define QNN_DIALECT_QNN_IR_INTERFACES_H
 
+#include "QNN/Dialect/QNN/IR/Size.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/BuiltinTypes.h"
 #include "mlir/IR/OpDefinition.h"
 
 namespace mlir::qnn {
+
+class SizeAnalysis;
+
+using SizePairs = SmallVector<std::pair<Size, Size>, 0>;
 
 /// The dimensions of an image. The batch is the first, and the width follows
 /// the height.

@@ -117,4 +117,26 @@ def QNN_QuantizedInterface : QNN_Interface<"QuantizedInterface"> {
   ];
 }
 
+def QNN_BlockWeightsInterface : QNN_Interface<"BlockWeightsInterface"> {
+  let description = "Reads packed rows, each block of which has its own scale.";
+  let methods = [
+    QNN_Query<QNN_Tensor, "getWeights">,
+    QNN_Query<QNN_Tensor, "getScales">,
+    QNN_Query<QNN_Tensor, "getZeroPoints">,
+    QNN_Query<"int64_t", "getBits">,
+    QNN_Query<"int64_t", "getBlockSize">,
+    QNN_Query<"int64_t", "getDepth", "The weights in a row.">
+  ];
+}
+
+def QNN_CompoundInterface : QNN_Interface<"CompoundInterface"> {
+  let description = "Its sizes and its work follow from no other interface.";
+  let methods = [
+    InterfaceMethod<"The sizes that must be equal.", "::mlir::qnn::SizePairs",
+        "pairSizes", (ins "::mlir::qnn::SizeAnalysis &":$sizes)>,
+    InterfaceMethod<"Its multiply-accumulates.", "::mlir::qnn::Size",
+        "countProducts", (ins "::mlir::qnn::SizeAnalysis &":$sizes)>
+  ];
+}
+
 #endif // QNN_DIALECT_QNN_IR_INTERFACES_TD

@@ -13,5 +13,6 @@ include "QNN/Dialect/QNN/IR/PrimitiveOps.td"
 include "QNN/Dialect/QNN/IR/QuantizationOps.td"
 include "QNN/Dialect/QNN/IR/ReductionOps.td"
 include "QNN/Dialect/QNN/IR/StructureOps.td"
+include "QNN/Dialect/QNN/IR/TransformerOps.td"
 
 #endif // QNN_DIALECT_QNN_IR_QNNOPS_TD

@@ -75,8 +75,9 @@ private:
   int elementsDepth = 0;
 };
 
-/// The multiply-accumulates of `op` at the greatest sizes.
-int64_t countMultiplyAccumulates(ContractionInterface op, SizeAnalysis &sizes);
+/// The multiply-accumulates of `op` at the greatest sizes: 0 unless it is a
+/// contraction or a compound.
+int64_t countMultiplyAccumulates(Operation *op, SizeAnalysis &sizes);
 
 /// What an op needs of the sizes that it meets.
 struct SizeCondition {

@@ -144,6 +144,19 @@ private:
   bool isUnsigned = false;
 };
 
+/// Rows of `depth` values, packed as `qnn.block_dense` takes them. `get` gives
+/// the unsigned value in a row and a column.
+TensorData packRows(MLIRContext *context, int64_t rows, int64_t depth,
+                    int64_t bits, function_ref<int64_t(int64_t, int64_t)> get);
+
+/// One value of a matrix of such rows.
+inline int64_t readPacked(const TensorData &packed, int64_t bits, int64_t row,
+                          int64_t column) {
+  int64_t bit = column * bits;
+  int64_t byte = packed.read<uint8_t>(row * packed.getShape()[1] + bit / 8);
+  return (byte >> (bit % 8)) & ((1 << bits) - 1);
+}
+
 /// The elements of `value`, if a constant op defines it.
 std::optional<TensorData> matchConstant(Value value);
 

@@ -49,6 +49,12 @@ Value createEmpty(OpBuilder &builder, Location loc, Type elementType,
 /// Whether `op` only gives its first operand another shape.
 bool isReshape(Operation *op);
 
+inline Value skipReshapes(Value tensor) {
+  while (isReshape(tensor.getDefiningOp()))
+    tensor = tensor.getDefiningOp()->getOperand(0);
+  return tensor;
+}
+
 /// Result dimension i is dimension `permutation[i]` of `tensor`.
 Value createTranspose(OpBuilder &builder, Location loc, Value tensor,
                       ArrayRef<int64_t> permutation);

@@ -5,12 +5,10 @@
 //===----------------------------------------------------------------------===//
 
 #include "Kernels/KernelKind.h"
+#include "Strips.h"
 
 #include "QNN/Dialect/QNN/IR/TensorUtils.h"
-#include "mlir/IR/TypeUtilities.h"
 #include "llvm/Support/FormatVariadic.h"
-
-#include <numeric>
 
 using namespace mlir;
 using namespace mlir::qnn;
@@ -20,19 +18,19 @@ using Values = VectorBuilder::Values;
 
 /// Windows with more taps than this would unroll into too much code.
 static constexpr int64_t kMostTaps = 128;
-/// A term loads both its operands, and takes as long as this many dots.
-static constexpr double kDotsPerTerm = 2;
-static constexpr double kCyclesPerEpilogueInstruction = 0.5;
+/// The instructions that load and interleave one register of a plane.
+static constexpr double kInstructionsToStage = 4;
+/// To place a strip, and to load its weights.
+static constexpr double kCyclesPerStrip = 30;
 
 namespace {
-/// For each output row, the kernel interleaves the window's input rows, so that
-/// a 32-bit lane holds one channel of as many rows as a dot multiplies. Such
-/// rows form a plane. Columns go to one line for each remainder by the stride,
-/// which makes every tap a fixed distance from its output. The output row is
-/// then one flat run, whatever the number of channels.
 class DepthwiseKernel {
 public:
-  DepthwiseKernel(Kernel &kernel, const Contraction &c, Epilogue &epilogue);
+  DepthwiseKernel(Kernel &kernel, const Contraction &c, const StripPlan &plan,
+                  Epilogue &epilogue)
+      : kernel(kernel), b(kernel.getBuilder()), c(c), plan(plan),
+        epilogue(epilogue), encoder(c.getInputType(), plan.dot),
+        channels(c.groups), lanes(kernel.getMachine().lanes) {}
 
   void emit();
 
@@ -42,78 +40,41 @@ private:
     int64_t offset;
     Array weights;
   };
-  /// An input row, and what turns its elements into padding if it is outside.
-  struct SourceRow {
-    Index first;
-    Value keep, replace;
-  };
 
-  int64_t getLine(int64_t plane, int64_t phase) const {
-    return (plane * c.x.stride + phase) * lineSize;
-  }
-  void addTerms(int64_t plane, int64_t column);
   void prepareInitialValues();
-  SourceRow getSourceRow(const Index &image, const Index &y, int64_t tap,
-                         int64_t lanes);
-  Value loadRow(const SourceRow &row, const Index &index, int64_t lanes);
-  void stageRun(ArrayRef<SourceRow> rows, int64_t lanes, const Index &to,
-                const Index &from, const Size &count);
-  void fill(const Index &to, const Size &count);
-  void stagePlane(const Index &image, const Index &y, int64_t plane);
-  void emitChunk(const Index &outputRow, const Index &first,
-                 const Index &channel, int64_t count,
-                 const std::optional<Index> &limit = std::nullopt);
-
-  void finishRow(const Index &row, const Size &done);
+  Values sumRegister(const Strip &strip, const Index &row, int64_t rows,
+                     int64_t first);
+  void computeRows(const Strip &strip, const Index &row, int64_t rows);
+  void computeStrip(const Strip &strip);
 
   Kernel &kernel;
   VectorBuilder &b;
   const Contraction &c;
+  const StripPlan &plan;
   Epilogue &epilogue;
-  Dot dot;
   ActivationEncoder encoder;
-  int64_t channels, lanes, depth, planes;
-  /// The columns and lanes of a line; the latter with room for an overshoot.
-  Size lineColumns;
-  int64_t lineSize;
-  /// The alignment of a register that starts at a multiple of the channels.
-  int64_t alignment;
-  Source input;
+  int64_t channels, lanes;
   Array staged, initialValues, weightSums;
   SmallVector<Term> terms;
 };
 } // namespace
 
-DepthwiseKernel::DepthwiseKernel(Kernel &kernel, const Contraction &c,
-                                 Epilogue &epilogue)
-    : kernel(kernel), b(kernel.getBuilder()), c(c), epilogue(epilogue),
-      dot(kernel.getHooks().getDot(c.getInputType())),
-      encoder(c.getInputType(), dot), channels(c.groups),
-      lanes(kernel.getMachine().lanes), depth(dot.getDepth()),
-      planes(ceilDiv(c.y.taps, depth)),
-      lineColumns(c.x.getExtent(c.x.output).ceilDiv(c.x.stride)),
-      lineSize(
-          roundUp(lineColumns.getGreatest() * channels + 4 * lanes, lanes)),
-      alignment(4 * std::gcd(channels, lanes)),
-      input(kernel.addSource(c.input, c.x.input * channels)),
-      staged(kernel.addScratch(dot.getAccumulatorType(), getLine(planes, 0))) {}
-
-/// The weights of one column of a plane, as one word for each channel. Those
-/// too large for the dot are spread over several terms.
+/// The weights of one plane of a window row, as one word for each channel.
+/// Those too large for the dot are spread over several terms.
 static SmallVector<TensorData> getTermWeights(const Contraction &c,
-                                              const Dot &dot, int64_t plane,
-                                              int64_t column) {
+                                              const Dot &dot, int64_t row,
+                                              int64_t plane) {
   Type type = dot.getOperandType();
   int64_t channels = c.groups, depth = dot.getDepth();
-  int64_t rows = std::min(depth, c.y.taps - plane * depth);
-  auto getSource = [&](int64_t n, int64_t row) {
+  int64_t taps = std::min(depth, c.x.taps - plane * depth);
+  auto getSource = [&](int64_t n, int64_t tap) {
     return c.getColumnOffset(n, 0) +
-           c.getTapOffset(plane * depth + row, column, 0);
+           c.getTapOffset(row, plane * depth + tap, 0);
   };
   SmallVector<int64_t> left(channels * depth);
   for (int64_t n = 0; n < channels && !c.isFloat(); ++n)
-    for (int64_t row = 0; row < rows; ++row)
-      left[n * depth + row] = c.weightData.getInt(getSource(n, row)) -
+    for (int64_t tap = 0; tap < taps; ++tap)
+      left[n * depth + tap] = c.weightData.getInt(getSource(n, tap)) -
                               c.weightZeroPointData.getChannelInt(n);
 
   SmallVector<TensorData> terms;
@@ -135,15 +96,6 @@ static SmallVector<TensorData> getTermWeights(const Contraction &c,
   return terms;
 }
 
-void DepthwiseKernel::addTerms(int64_t plane, int64_t column) {
-  int64_t position = column * c.x.dilation;
-  int64_t offset =
-      getLine(plane, position % c.x.stride) + position / c.x.stride * channels;
-  for (const TensorData &weights : getTermWeights(c, dot, plane, column))
-    terms.push_back({offset, kernel.addConstant(repeatChannels(
-                                 weights, kernel.getMachine()))});
-}
-
 void DepthwiseKernel::prepareInitialValues() {
   SmallVector<int32_t> initial(channels), sums;
   if (!c.hasWideResult)
@@ -163,183 +115,91 @@ void DepthwiseKernel::prepareInitialValues() {
     weightSums = add(sums);
 }
 
-DepthwiseKernel::SourceRow DepthwiseKernel::getSourceRow(const Index &image,
-                                                         const Index &y,
-                                                         int64_t tap,
-                                                         int64_t count) {
-  int64_t shift = tap * c.y.dilation - c.y.front;
-  Index row = y * c.y.stride + shift;
-  if (shift >= 0 &&
-      ((c.y.output - 1) * c.y.stride + shift - c.y.input).getGreatest() < 0)
-    return {input.locate(image + row), {}, {}};
-
-  // Masks rather than a select, which would become a branch for each vector.
-  Type bits = b.getIntegerType(dot.activation.getIntOrFloatBitWidth());
-  Value keep = b.splat(b.convert(b.isInside(row, c.y.input), bits), count);
-  Value padding = b.bitcast(encoder.getPadding(kernel, c, count), bits);
-  Value replace = b.emit<arith::AndIOp>(
-      padding, b.emit<arith::XOrIOp>(keep, b.like(keep, -1)));
-  return {input.locate(image + b.min(b.max(row, 0), c.y.input - 1)), keep,
-          replace};
+/// The sums of the lanes from `first` on, for each of `rows` rows.
+Values DepthwiseKernel::sumRegister(const Strip &strip, const Index &row,
+                                    int64_t rows, int64_t first) {
+  auto loadChannels = [&](const Array &array) {
+    return b.load(array, strip.channel + first, lanes);
+  };
+  Value initial = c.isFloat()
+                      ? b.constant(VectorType::get(lanes, b.getF32Type()), 0)
+                      : loadChannels(initialValues);
+  if (weightSums) {
+    Value zeroPoint = b.splat(encoder.getZeroPoint(kernel, c), lanes);
+    initial = b.sub(initial, b.mul(zeroPoint, loadChannels(weightSums)));
+  }
+  Type operand = plan.dot.getOperandType();
+  Values sums(rows, initial);
+  for (const Term &term : terms) {
+    Value weights = b.bitcast(loadChannels(term.weights), operand);
+    for (int64_t i = 0; i < rows; ++i) {
+      Index start = (row + i) * (c.y.stride * plan.getRowSize());
+      Value words = b.load(staged, start + term.offset + first, lanes);
+      sums[i] = kernel.getHooks().dot(b, plan.dot, sums[i],
+                                      b.bitcast(words, operand), weights);
+    }
+  }
+  return sums;
 }
 
-Value DepthwiseKernel::loadRow(const SourceRow &row, const Index &index,
-                               int64_t count) {
-  Value values =
-      encoder.encode(b, b.load(input.array, row.first + index, count));
-  if (!row.keep)
-    return values;
-  values = b.emit<arith::AndIOp>(
-      b.bitcast(values, getElementTypeOrSelf(row.keep)), row.keep);
-  return b.bitcast(b.emit<arith::OrIOp>(values, row.replace),
-                   dot.getOperandType());
-}
-
-void DepthwiseKernel::stageRun(ArrayRef<SourceRow> rows, int64_t step,
-                               const Index &to, const Index &from,
-                               const Size &count) {
-  b.loop(0, count, step, [&](const Index &i) {
-    Values values;
-    for (const SourceRow &row : rows)
-      values.push_back(loadRow(row, from + i, step));
-    // The weights of the rows that do not exist are zero.
-    values.resize(depth, values.back());
-    Value words =
-        b.bitcast(kernel.getHooks().interleave(b, values), staged.element);
-    for (int64_t first = 0; first < std::min(step, count.getGreatest());
-         first += lanes)
-      b.store(staged, to + i + first,
-              b.slice(words, first, std::min(step, lanes)),
-              std::min(alignment, 4 * step));
-  });
-}
-
-void DepthwiseKernel::fill(const Index &to, const Size &count) {
-  b.loop(0, count, lanes, [&](const Index &i) {
-    b.store(staged, i + to, encoder.getPadding(kernel, c, lanes * depth),
-            alignment);
-  });
-}
-
-void DepthwiseKernel::stagePlane(const Index &image, const Index &y,
-                                 int64_t plane) {
-  int64_t stride = c.x.stride;
-  int64_t run = stride == 1 ? c.x.input.getGreatest() * channels : channels;
-  int64_t step = kernel.getMachine().hasOnlyWholeRegisters
-                     ? lanes * depth
-                     : std::min(lanes * depth, ceilPowerOf2(run));
-  SmallVector<SourceRow> rows;
-  for (int64_t tap = plane * depth;
-       tap < std::min((plane + 1) * depth, c.y.taps); ++tap)
-    rows.push_back(getSourceRow(image, y, tap, step));
-
-  for (int64_t phase = 0; phase < stride; ++phase) {
-    int64_t line = getLine(plane, phase);
-    if (llvm::none_of(terms, [&](const Term &term) {
-          return term.offset >= line && term.offset < line + lineSize;
-        }))
-      continue;
-    // The columns [begin, end) of the line lie in the input.
-    int64_t shift = phase - c.x.front;
-    Size begin = Size(-shift).ceilDiv(stride).clamp(0, lineColumns);
-    Size end = (c.x.input - shift).ceilDiv(stride).clamp(begin, lineColumns);
-    fill(line, begin * channels);
-    auto stageColumns = [&](const Index &column, const Size &count) {
-      stageRun(rows, step, column * channels + line,
-               (column * stride + shift) * channels, count * channels);
-    };
-    if (stride == 1)
-      stageColumns(begin, end - begin);
-    else
-      b.loop(begin, end, 1,
-             [&](const Index &column) { stageColumns(column, 1); });
-    fill(line + end * channels, (lineColumns - end) * channels);
+void DepthwiseKernel::computeRows(const Strip &strip, const Index &row,
+                                  int64_t rows) {
+  int64_t width = std::max(lanes, ceilPowerOf2(plan.width));
+  SmallVector<Values> registers;
+  for (int64_t first = 0; first < width; first += lanes)
+    registers.push_back(first < plan.width
+                            ? sumRegister(strip, row, rows, first)
+                            : registers.back());
+  Size rowSize = c.x.output * channels;
+  for (int64_t i = 0; i < rows; ++i) {
+    Value sums = b.concat(llvm::map_to_vector(
+        registers, [&](const Values &column) { return column[i]; }));
+    Index y = strip.batch * c.y.output + strip.y + row + i;
+    epilogue.emit(Segment{y * rowSize + strip.first, 0, strip.channel, width,
+                          plan.width,
+                          getLimit(strip.first, plan.width, rowSize)},
+                  c.hasWideResult ? b.convert(sums, b.getI64Type()) : sums);
   }
 }
 
-void DepthwiseKernel::emitChunk(const Index &outputRow, const Index &first,
-                                const Index &channel, int64_t count,
-                                const std::optional<Index> &limit) {
-  int64_t width = std::max(lanes, ceilPowerOf2(count));
-  Values sums;
-  for (int64_t i = 0; i < width; i += lanes) {
-    if (i >= count) {
-      sums.push_back(sums.back());
-      continue;
-    }
-    auto loadChannels = [&](const Array &array) {
-      return b.load(array, channel + i, lanes, alignment);
-    };
-    Value sum = c.isFloat()
-                    ? b.constant(VectorType::get(lanes, b.getF32Type()), 0)
-                    : loadChannels(initialValues);
-    if (weightSums) {
-      Value zeroPoint = b.splat(encoder.getZeroPoint(kernel, c), lanes);
-      sum = b.sub(sum, b.mul(zeroPoint, loadChannels(weightSums)));
-    }
-    for (const Term &term : terms) {
-      Value words = b.load(staged, first + i + term.offset, lanes, alignment);
-      Value weights =
-          b.bitcast(loadChannels(term.weights), dot.getOperandType());
-      sum = kernel.getHooks().dot(
-          b, dot, sum, b.bitcast(words, dot.getOperandType()), weights);
-    }
-    sums.push_back(sum);
-  }
-  Value all = b.concat(sums);
-  epilogue.emit(Segment{outputRow * (c.x.output * channels) + first, 0, channel,
-                        width, count, limit},
-                c.hasWideResult ? b.convert(all, b.getI64Type()) : all);
-}
-
-/// Computes what whole chunks leave of a row.
-void DepthwiseKernel::finishRow(const Index &row, const Size &done) {
-  Size rowSize = c.x.output * channels, rest = rowSize - done;
-  if (rest == 0)
-    return;
-  if (!rest.isOpen())
-    return emitChunk(row, done, done.mod(channels), rest.getLeast());
-  int64_t chunk = 4 * lanes;
-  Size first = (rowSize - chunk).max(0);
-  b.when(b.isInside(0, rest), [&] {
-    emitChunk(row, first, first.mod(channels), chunk,
-              getLimit(first, chunk, rowSize));
-  });
+/// Two rows at a time share their loads.
+void DepthwiseKernel::computeStrip(const Strip &strip) {
+  if (plan.rows == 1)
+    return computeRows(strip, 0, 1);
+  auto computePairs = [&] {
+    b.loop(0, b.divideUp(strip.height, 2), 1, [&](const Index &pair) {
+      computeRows(strip, b.placePiece(pair, 2, strip.height), 2);
+    });
+  };
+  if (!plan.endsShort)
+    return computePairs();
+  b.when(
+      b.isEqual(strip.height, 1), [&] { computeRows(strip, 0, 1); },
+      computePairs);
 }
 
 void DepthwiseKernel::emit() {
-  for (int64_t plane = 0; plane < planes; ++plane)
-    for (int64_t column = 0; column < c.x.taps; ++column)
-      addTerms(plane, column);
+  for (int64_t row = 0; row < c.y.taps; ++row)
+    for (int64_t plane = 0; plane < plan.planes; ++plane)
+      for (const TensorData &weights : getTermWeights(c, plan.dot, row, plane))
+        terms.push_back(
+            {row * plan.tapRows * plan.getRowSize() + plane * plan.lanes,
+             kernel.addConstant(repeatChannels(weights, kernel.getMachine()))});
   if (!c.isFloat())
     prepareInitialValues();
+  staged = kernel.addScratch(plan.dot.getAccumulatorType(),
+                             plan.countStagedRows() * plan.getRowSize());
 
-  int64_t chunk = 4 * lanes;
-  Size rowSize = c.x.output * channels, whole = rowSize.floorDiv(chunk) * chunk;
-  kernel.forEachRange(
-      {{c.getBatches() * c.y.output}}, [&](ArrayRef<Index> rows) {
-        const Index &row = rows.front();
-        SmallVector<Index> at =
-            b.delinearize(row, {c.getBatches(), c.y.output});
-        for (int64_t plane = 0; plane < planes; ++plane)
-          stagePlane(at[0] * c.y.input, at[1], plane);
-
-        b.loop(0, whole, chunk, b.materialize(0),
-               [&](const Index &first, Values carried) {
-                 if (chunk % channels == 0) {
-                   emitChunk(row, first, 0, chunk);
-                   return carried;
-                 }
-                 Index channel(carried.front());
-                 emitChunk(row, first, channel, chunk);
-                 Index next = channel + chunk % channels;
-                 Value wrapped = b.materialize(next - channels);
-                 Value isInside = b.isInside(next, channels);
-                 return Values{
-                     b.select(isInside, b.materialize(next), wrapped)};
-               });
-        finishRow(row, whole);
-      });
+  WorkAxis down{c.y.output, plan.rows, !plan.endsShort, c.mergedRows == 1};
+  WorkAxis across{c.x.output * channels, plan.width, /*movesBack=*/true,
+                  c.mergedRows != 1};
+  kernel.forEachRange({{c.getBatches()}, down, across},
+                      [&](ArrayRef<Index> at) {
+                        Strip strip{at[0], at[1], kernel.getLength(down, at[1]),
+                                    at[2], b.rem(at[2], channels)};
+                        stageStrip(kernel, c, plan, strip, staged);
+                        computeStrip(strip);
+                      });
 }
 
 static bool covers(const Layer &layer) {
@@ -354,30 +214,38 @@ static llvm::Expected<KernelPlan> match(const Layer &layer,
     return refuse("each channel has several filters");
   if (!c.weightData || !c.weightZeroPointData)
     return refuse("its weights or their zero points are not constant");
-  if (c.y.spacing != 1 || c.x.spacing != 1)
+  if (c.y.spacing != 1 || c.x.spacing != 1 || c.getPhases() != 1)
     return refuse("it is transposed, with a stride");
   if (std::max(c.y.taps * c.x.taps, c.x.stride) > kMostTaps)
     return refuse("its taps or its stride are over " + Twine(kMostTaps));
   if (!layer.epilogue->canSpanRows())
     return refuse("an op after it broadcasts an operand that is not constant");
 
-  Dot dot = layer.hooks.getDot(c.getInputType());
+  StripPlan plan(c, layer.hooks, layer.streamedRows);
+  const Machine &machine = layer.hooks.getMachine();
   double perRegister =
-      layer.epilogue->countInstructions() * kCyclesPerEpilogueInstruction;
-  for (int64_t plane = 0; plane * dot.getDepth() < c.y.taps; ++plane)
-    for (int64_t column = 0; column < c.x.taps; ++column)
+      (layer.epilogue->countInstructions() +
+       kInstructionsToStage * real(plan.planes * plan.countStagedRows()) /
+           real(plan.rows)) /
+      machine.opsPerCycle;
+  for (int64_t row = 0; row < c.y.taps; ++row)
+    for (int64_t plane = 0; plane < plan.planes; ++plane)
       perRegister +=
-          static_cast<double>(getTermWeights(c, dot, plane, column).size()) *
-          kDotsPerTerm * dot.cycles;
-  Size registers =
-      c.getBatches() * c.y.output *
-      (c.x.output * c.groups).ceilDiv(layer.hooks.getMachine().lanes);
+          static_cast<double>(getTermWeights(c, plan.dot, row, plane).size()) *
+          (plan.dot.cycles + 1 / machine.loadsPerCycle);
+  perRegister += kCyclesPerStrip / real(4 * plan.rows);
+  Size registers = c.getBatches() * c.y.output *
+                   (c.x.output * c.groups).ceilDiv(plan.width) *
+                   ceilDiv(plan.width, machine.lanes);
   return KernelPlan{
       llvm::formatv("depthwise {0}x{1} over {2}", c.y.taps, c.x.taps,
                     spell({c.y.output, c.x.output, c.groups})),
-      dot.name, perRegister * real(registers), [layer](Kernel &kernel) {
-        DepthwiseKernel(kernel, *layer.contraction, *layer.epilogue).emit();
-      }};
+      plan.dot.name, perRegister * real(registers),
+      [=](Kernel &kernel) {
+        DepthwiseKernel(kernel, *layer.contraction, plan, *layer.epilogue)
+            .emit();
+      },
+      4 * plan.countStagedRows() * plan.getRowSize()};
 }
 
 const KernelKind tuned::kDepthwiseKind{"depthwise", "", covers, match};

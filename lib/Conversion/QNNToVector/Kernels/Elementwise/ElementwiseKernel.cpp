@@ -53,12 +53,15 @@ static void forEachChunk(Kernel &kernel, const Size &rows, const Size &channels,
 
   if (rows == 1)
     return kernel.forEachRange(
-        {{channels, valid}}, [&](ArrayRef<Index> at) { emitChunk(0, at[0]); });
-  kernel.forEachRange({{rows, together}}, [&](ArrayRef<Index> at) {
-    b.loop(0, channels.ceilDiv(valid), 1, [&](const Index &piece) {
-      emitChunk(at[0], b.placePiece(piece, valid, channels));
-    });
-  });
+        {{channels, valid, /*movesBack=*/true, /*goesDown=*/true}},
+        [&](ArrayRef<Index> at) { emitChunk(0, at[0]); });
+  kernel.forEachRange(
+      {{rows, together, /*movesBack=*/true, /*goesDown=*/true}},
+      [&](ArrayRef<Index> at) {
+        b.loop(0, channels.ceilDiv(valid), 1, [&](const Index &piece) {
+          emitChunk(at[0], b.placePiece(piece, valid, channels));
+        });
+      });
 }
 
 static void emitElementwise(Kernel &kernel, Epilogue &epilogue) {

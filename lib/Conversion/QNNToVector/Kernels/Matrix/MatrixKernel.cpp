@@ -74,8 +74,12 @@ private:
   TileOperands getOperands(const Tile &tile, const Array &weights) const;
   Values multiplyExtraSteps(Values accumulators, const Tile &tile,
                             const Block &block);
-  void sumRows(const Tile &tile);
+  Values sumRows(const Tile &tile);
+  void storeRowSums(const Tile &tile);
   Value loadWeightZeroPoints(const Block &block, int64_t vector);
+  Value negateRowSum(Value sum);
+  void addRowSums(MutableArrayRef<Value> accumulators, ArrayRef<Value> sums,
+                  const Block &block);
   Values getInitialValues(const Tile &tile, const Block &block);
   void finishTile(ArrayRef<Value> accumulators, const Tile &tile,
                   const Block &block);
@@ -100,7 +104,8 @@ private:
   /// zw, when it is one constant. Row sums then include the factor -zw.
   std::optional<int64_t> uniformWeightZeroPoint;
   Array weightZeroPoints;
-  Array rowSums, windowMask;
+  /// Row sums are stored only if several blocks need them.
+  Array windowMask, rowSums;
   Band band;
 };
 } // namespace
@@ -115,8 +120,9 @@ void MatrixKernel::prepareInitialValues() {
     int64_t zeroPoint = c.constantInputZeroPoint
                             ? *c.constantInputZeroPoint + encoder.getShift()
                             : 0;
-    initial.push_back(n < 0 ? 0
-                            : static_cast<int32_t>(bias[n] - zeroPoint * sum));
+    initial.push_back(
+        n < 0 ? 0
+              : static_cast<int32_t>(bias[n % bias.size()] - zeroPoint * sum));
     sums.push_back(static_cast<int32_t>(sum));
   }
   initialValues = kernel.addConstant<int32_t>(b.getI32Type(), initial);
@@ -136,9 +142,10 @@ void MatrixKernel::prepareRowSums() {
     else
       weightZeroPoints = kernel.addConstant<int32_t>(b.getI32Type(), left);
   }
-  if (uniformWeightZeroPoint == 0)
+  if (uniformWeightZeroPoint == 0 || packed.sumsWindows)
     return;
-  rowSums = kernel.addScratch(b.getI32Type(), plan.y.band * plan.x.band);
+  if (plan.blocks > 1)
+    rowSums = kernel.addScratch(b.getI32Type(), plan.y.band * plan.x.band);
   windowMask = addWindowMask(kernel, c, plan);
 }
 
@@ -180,8 +187,9 @@ void MatrixKernel::forEachTile(function_ref<void(const Tile &)> body) {
 }
 
 Index MatrixKernel::getResultRow(const Tile &tile, int64_t row) const {
-  Index y = band.batch * c.y.output + band.y + tile.y + tile.getY(row);
-  return y * c.x.output + band.x + tile.x + tile.getX(row);
+  Index y = band.resultY + (tile.y + tile.getY(row)) * c.y.phases;
+  return y * c.x.getWhole() + band.resultX +
+         (tile.x + tile.getX(row)) * c.x.phases;
 }
 
 Index MatrixKernel::getBandPixel(const Tile &tile, int64_t row) const {
@@ -263,16 +271,34 @@ Values MatrixKernel::multiply(Values accumulators, const Tile &tile,
   return accumulators;
 }
 
-/// Stores -sum(x) of each window, times zw if that is one constant.
-void MatrixKernel::sumRows(const Tile &tile) {
+/// sum(x) of each window, in every lane.
+Values MatrixKernel::sumRows(const Tile &tile) {
   Values zeros(tile.rows,
                b.constant(VectorType::get(lanes, b.getI32Type()), 0));
-  for (auto [row, sums] :
-       llvm::enumerate(multiply(zeros, tile, windowMask, 0))) {
-    Value sum = b.extract(sums, 0);
-    sum = b.mul(sum, b.like(sum, -uniformWeightZeroPoint.value_or(1)));
+  return multiply(zeros, tile, windowMask, 0);
+}
+
+/// Also multiplies by zw, if that is one constant.
+Value MatrixKernel::negateRowSum(Value sum) {
+  return b.mul(sum, b.like(sum, -uniformWeightZeroPoint.value_or(1)));
+}
+
+void MatrixKernel::storeRowSums(const Tile &tile) {
+  for (auto [row, sums] : llvm::enumerate(sumRows(tile)))
     b.store(rowSums, getBandPixel(tile, static_cast<int64_t>(row)),
-            b.splat(sum, 1));
+            b.splat(negateRowSum(b.extract(sums, 0)), 1));
+}
+
+/// `sums` are negated.
+void MatrixKernel::addRowSums(MutableArrayRef<Value> accumulators,
+                              ArrayRef<Value> sums, const Block &block) {
+  for (int64_t vector = 0; vector < plan.vectors; ++vector) {
+    Value zeroPoints = loadWeightZeroPoints(block, vector);
+    for (auto [row, sum] : llvm::enumerate(sums)) {
+      Value &value = accumulators[row * plan.vectors + vector];
+      value =
+          b.add(value, uniformWeightZeroPoint ? sum : b.mul(sum, zeroPoints));
+    }
   }
 }
 
@@ -296,6 +322,13 @@ Values MatrixKernel::getInitialValues(const Tile &tile, const Block &block) {
     return Values(rows * plan.vectors,
                   b.constant(VectorType::get(lanes, b.getF32Type()), 0));
 
+  Values terms;
+  if (windowMask && !rowSums)
+    for (Value sum : sumRows(tile))
+      terms.push_back(negateRowSum(sum));
+  for (int64_t row = 0; rowSums && row < rows; ++row)
+    terms.push_back(
+        b.splat(b.loadScalar(rowSums, getBandPixel(tile, row)), lanes));
   Values initial(rows * plan.vectors);
   for (int64_t vector = 0; vector < plan.vectors; ++vector) {
     auto loadColumns = [&](const Array &array, const Index &index) {
@@ -303,14 +336,14 @@ Values MatrixKernel::getInitialValues(const Tile &tile, const Block &block) {
                     alignment);
     };
     Value constant = loadColumns(initialValues, block.inBatch);
-    Value zeroPoints = loadWeightZeroPoints(block, vector);
     Value sums =
         centeredSums ? loadColumns(centeredSums, block.inBatch) : Value();
     if (packed.sums) {
       sums = loadColumns(packed.sums, block.overall);
       Value length = b.createOrFold<arith::IndexCastOp>(
           b.getI32Type(), b.materialize(c.depth * (c.y.taps * c.x.taps)));
-      sums = b.sub(sums, b.mul(zeroPoints, b.splat(length, lanes)));
+      sums = b.sub(sums, b.mul(loadWeightZeroPoints(block, vector),
+                               b.splat(length, lanes)));
     }
 
     Value start = constant;
@@ -320,16 +353,11 @@ Values MatrixKernel::getInitialValues(const Tile &tile, const Block &block) {
             encoder.getZeroPoint(kernel, c, getResultRow(tile, row));
         start = b.sub(constant, b.mul(b.splat(zeroPoint, lanes), sums));
       }
-      Value &value = initial[row * plan.vectors + vector];
-      value = start;
-      if (rowSums) {
-        Value term =
-            b.splat(b.loadScalar(rowSums, getBandPixel(tile, row)), lanes);
-        value = b.add(value,
-                      uniformWeightZeroPoint ? term : b.mul(term, zeroPoints));
-      }
+      initial[row * plan.vectors + vector] = start;
     }
   }
+  if (windowMask)
+    addRowSums(initial, terms, block);
   return initial;
 }
 
@@ -360,7 +388,7 @@ void MatrixKernel::prepareBand() {
   if (plan.isStaged)
     stageBand(kernel, c, plan, band, activations);
   if (rowSums)
-    forEachTile([&](const Tile &tile) { sumRows(tile); });
+    forEachTile([&](const Tile &tile) { storeRowSums(tile); });
 }
 
 void MatrixKernel::computeBlock(const Index &index) {
@@ -378,6 +406,14 @@ void MatrixKernel::computeBlock(const Index &index) {
   forEachTile([&](const Tile &tile) {
     Values sums = multiply(getInitialValues(tile, block), tile, packed.weights,
                            firstWeight);
+    if (packed.sumsWindows) {
+      Values terms;
+      for (int64_t row = 1; row <= tile.rows; ++row)
+        terms.push_back(negateRowSum(kernel.getHooks().moveLanes(
+            b, sums[row * plan.vectors - 1],
+            SmallVector<int64_t>(lanes, lanes - 1))));
+      addRowSums(sums, terms, block);
+    }
     finishTile(multiplyExtraSteps(sums, tile, block), tile, block);
   });
 }

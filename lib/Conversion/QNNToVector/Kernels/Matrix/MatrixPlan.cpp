@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Kernels/Tiles/TileStep.h"
 #include "MatrixKernel.h"
 #include "PackedWeights.h"
 
@@ -21,6 +22,13 @@ static constexpr double kMostExtraShareUncached = 0.1;
 static constexpr double kCyclesPerTile = 12;
 static constexpr double kCyclesPerExtraLoop = 4;
 static constexpr double kCyclesPerExtraStep = 1.5;
+// On a core that `runsFarAhead`: the share of the epilogue that the next tile
+// does not hide, and what is added for a tile that is too large to hide.
+static constexpr double kExposedEpilogue = 0.3;
+static constexpr int64_t kMostHiddenSums = 16;
+static constexpr double kCyclesPerUnhiddenSum = 0.5;
+/// There, for each cache line that a row of results touches.
+static constexpr double kCyclesPerStoredLine = 0.5;
 
 namespace {
 class MatrixPlanner : TilePlanner {
@@ -64,14 +72,27 @@ double MatrixPlanner::estimateTile(int64_t rows, int64_t vectors) const {
     extra = real(vectors) *
             (kCyclesPerExtraLoop + extraShare * real(plan.getSteps()) * step);
   }
+  epilogue /= machine.opsPerCycle;
+  if (machine.runsFarAhead)
+    epilogue = kExposedEpilogue * epilogue +
+               kCyclesPerStoredLine * real(rows * ceilDiv(vectors, 4)) +
+               kCyclesPerUnhiddenSum *
+                   real(std::max<int64_t>(rows * vectors - kMostHiddenSums, 0));
+  // Unrolled steps keep their weights in registers, or else on the stack.
+  if (machine.runsFarAhead && plan.getSteps() <= kMostUnrolledSteps)
+    extra +=
+        real(std::max<int64_t>(
+            vectors * (rows + plan.getSteps() + 3) - machine.registers, 0)) /
+        machine.loadsPerCycle;
   return real(plan.getSteps()) * estimateStep(rows, vectors) + extra +
-         epilogue / machine.opsPerCycle + kCyclesPerTile;
+         epilogue + expose(kCyclesPerTile);
 }
 
 std::optional<TilePlan> MatrixPlanner::run(const TargetHooks &hooks) {
   // Only one axis may have tiles of several sizes.
-  int64_t tileRows = c.x.output.isOpen() ? 1 : imageRows;
-  if (failed(chooseTile(tileRows, imageColumns)))
+  int64_t tileRows = c.x.output.isOpen() ? 1 : imageRows - c.y.hasShortPhase();
+  int64_t tileColumns = imageColumns - c.x.hasShortPhase();
+  if (failed(chooseTile(tileRows, tileColumns)))
     return std::nullopt;
   chooseBand(plan.y.tile, plan.x.tile);
   if (plan.dot.isLimited) {
@@ -81,14 +102,14 @@ std::optional<TilePlan> MatrixPlanner::run(const TargetHooks &hooks) {
                       c.weightData.size() >= kFewestUncachedWeights;
     if ((c.isCompact || isUncached) && extraShare > kMostExtraShareUncached)
       return std::nullopt;
-    (void)chooseTile(tileRows, imageColumns);
+    (void)chooseTile(tileRows, tileColumns);
     chooseBand(plan.y.tile, plan.x.tile);
   }
   planPrefetch();
   return plan;
 }
 
-static llvm::Expected<KernelPlan> match(const Layer &layer,
+static std::optional<TilePlan> findPlan(const Layer &layer,
                                         const PlanSettings &settings) {
   const Contraction &c = *layer.contraction;
   SmallVector<Dot, 3> dots{layer.hooks.getMatrixDot(
@@ -103,11 +124,49 @@ static llvm::Expected<KernelPlan> match(const Layer &layer,
     if (plan && (!best || plan->cycles < best->cycles))
       best = plan;
   }
+  return best;
+}
+
+/// How many pixels can share a register that their channels leave half empty.
+static int64_t countJoinablePixels(const Layer &layer) {
+  // Joined pixels multiply zeros, which pays only beside the epilogue.
+  constexpr int64_t kLongestReduction = 256;
+  const Contraction &c = *layer.contraction;
+  if (c.groups != 1 || c.weightSums.empty() || c.hasWideResult || c.isCompact ||
+      c.x.output.isOpen() || c.zeroPointRows != 1 || c.x.dilation != 1 ||
+      c.x.spacing != 1 || c.getReductionLength() > kLongestReduction ||
+      !layer.epilogue->canSpanRows())
+    return 1;
+  Size pixels = c.x.output.floorDiv(layer.streamedRows != 0 ? c.mergedRows : 1);
+  return Index(pixels).findCommonFactor(floorPowerOf2(
+      std::max<int64_t>(layer.hooks.getMachine().lanes / c.outputChannels, 1)));
+}
+
+static llvm::Expected<KernelPlan> match(const Layer &layer,
+                                        const PlanSettings &settings) {
+  std::optional<TilePlan> best = findPlan(layer, settings);
   if (!best)
     return refuse("the forced tile or dot does not fit it on this target");
   KernelPlan offer = describePlan("matrix", layer, *best);
   offer.emit = [=](Kernel &kernel) { emitMatrixKernel(kernel, layer, *best); };
-  return offer;
+  int64_t count = countJoinablePixels(layer);
+  if (count == 1)
+    return offer;
+
+  auto joined =
+      std::make_shared<Contraction>(layer.contraction->joinPixels(count));
+  Layer wider = layer;
+  wider.contraction = joined.get();
+  std::optional<TilePlan> plan = findPlan(wider, settings);
+  if (!plan || plan->cycles >= best->cycles)
+    return offer;
+  KernelPlan other = describePlan("matrix", wider, *plan);
+  other.name = offer.name;
+  other.choices += " pixels " + std::to_string(count);
+  other.emit = [joined, wider, plan](Kernel &kernel) {
+    emitMatrixKernel(kernel, wider, *plan);
+  };
+  return other;
 }
 
 const KernelKind tuned::kMatrixKind{

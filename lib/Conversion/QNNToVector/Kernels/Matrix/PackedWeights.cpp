@@ -157,6 +157,14 @@ static void packConstant(const TensorData &weights, const Sources &sources,
   }
 }
 
+static void fillLastColumns(const Sources &sources, TensorData &packed) {
+  auto [blocks, steps, width, depth] = sources.shape;
+  for (int64_t step = 0; step < blocks * steps; ++step)
+    for (int64_t i = 0; i < depth; ++i)
+      if (sources.taps[step % steps * depth + i] != kPadding)
+        packed.setInt(((step + 1) * width - 1) * depth + i, 1);
+}
+
 namespace {
 struct ExtraSteps {
   std::vector<int8_t> weights;
@@ -322,6 +330,11 @@ PackedWeights::PackedWeights(Kernel &kernel, const Contraction &c,
     std::tie(weights, packed) =
         kernel.addZeros(RankedTensorType::get(sources.shape, plan.packedType));
     packConstant(c.weightData, sources, packed, totals);
+    sumsWindows = !c.weightSums.empty() && sources.columns.back() == kPadding &&
+                  (!c.doWeightsFit(plan.packedType.getIntOrFloatBitWidth()) ||
+                   plan.dot.hasUnsignedWeights);
+    if (sumsWindows)
+      fillLastColumns(sources, packed);
     ExtraSteps extra = plan.dot.isLimited
                            ? splitWeights(packed, plan, kernel.getHooks())
                            : ExtraSteps();

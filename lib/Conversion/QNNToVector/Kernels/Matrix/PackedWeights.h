@@ -23,6 +23,8 @@ struct PackedWeights {
   /// The sums of the packed weights, as [batch][group][block][channel]. Null
   /// when `Contraction::weightSums` has them.
   Array sums;
+  /// Whether each block's last column, which no channel needs, sums the window.
+  bool sumsWindows = false;
 
   /// With a limited dot, extra steps multiply what the target has split off.
   /// These are their weights, the offsets of their activations in a window, and

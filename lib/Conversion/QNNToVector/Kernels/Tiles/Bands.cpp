@@ -28,6 +28,7 @@ private:
   int64_t chooseLanes(const Index &count) const;
   void fill(const Index &to, const Index &count);
   void copy(const Index &to, const Index &from, const Index &count);
+  void copyPixels(const Index &to, const Index &from, const Index &count);
   void forEachPiece(const WindowAxis &window, const PlannedAxis &axis,
                     const Index &firstOutput, const Index &to, int64_t stride,
                     function_ref<void(Index, Index)> stagePiece);
@@ -61,16 +62,34 @@ int64_t BandStager::chooseLanes(const Index &count) const {
 
 void BandStager::fill(const Index &to, const Index &count) {
   int64_t lanes = chooseLanes(count);
-  b.loop(0, count, lanes, [&](const Index &i) {
-    b.store(scratch, to + i, encoder.getPadding(kernel, c, lanes));
+  b.loop(0, b.divideUp(count, lanes), 1, [&](const Index &i) {
+    b.store(scratch, to + i * lanes, encoder.getPadding(kernel, c, lanes));
   });
 }
 
 void BandStager::copy(const Index &to, const Index &from, const Index &count) {
   int64_t lanes = chooseLanes(count);
-  b.loop(0, count, lanes, [&](const Index &i) {
-    b.store(scratch, to + i,
-            encoder.encode(b, b.load(input.array, from + i, lanes)));
+  b.loop(0, b.divideUp(count, lanes), 1, [&](const Index &i) {
+    b.store(scratch, to + i * lanes,
+            encoder.encode(b, b.load(input.array, from + i * lanes, lanes)));
+  });
+}
+
+/// Copies `count` pixels that follow each other in the input.
+void BandStager::copyPixels(const Index &to, const Index &from,
+                            const Index &count) {
+  if (c.depth == plan.pixelStride)
+    return copy(to, from, count * c.depth);
+  // The weights that meet the gap after each pixel are zero.
+  int64_t stride = plan.pixelStride, channels = c.inputChannels;
+  SmallVector<int64_t> sources;
+  for (int64_t i = 0; i < registerLanes; ++i)
+    sources.push_back(i % stride < channels ? i / stride * channels + i % stride
+                                            : -1);
+  b.loop(0, count, registerLanes / stride, [&](const Index &i) {
+    Value values = b.load(input.array, from + i * channels, registerLanes);
+    values = kernel.getHooks().moveLanes(b, values, sources);
+    b.store(scratch, to + i * stride, encoder.encode(b, values));
   });
 }
 
@@ -126,8 +145,10 @@ void BandStager::stageColumns(const Index &to, const Index &from,
                               const Index &first) {
   const Size &channels = c.depth;
   Index count = countPositions(c.x, plan.x, band.width);
-  if (c.groups != 1 || channels != plan.pixelStride || plan.x.sampling != 1 ||
-      c.x.spacing != 1)
+  bool copiesRuns =
+      channels == plan.pixelStride ||
+      (!channels.isOpen() && 2 * plan.pixelStride <= registerLanes);
+  if (c.groups != 1 || !copiesRuns || plan.x.sampling != 1 || c.x.spacing != 1)
     return forEachPosition(
         c.x, plan.x, count, first, to, plan.pixelStride,
         [&](const Index &pixel, const Index &column) {
@@ -136,26 +157,27 @@ void BandStager::stageColumns(const Index &to, const Index &from,
         });
 
   if (!mayLeaveInput(c.x))
-    return copy(to, from + first * channels, count * channels);
+    return copyPixels(to, from + first * channels, count);
   // The staged columns [begin, end) lie in the input.
   Index begin = b.min(b.max(first * -1, 0), count);
   Index end = b.min(b.max(Index(c.x.input) - first, begin), count);
-  fill(to, begin * channels);
-  copy(to + begin * channels, from + (first + begin) * channels,
-       (end - begin) * channels);
-  fill(to + end * channels, (count - end) * channels);
+  int64_t stride = plan.pixelStride;
+  fill(to, begin * stride);
+  copyPixels(to + begin * stride, from + (first + begin) * channels,
+             end - begin);
+  fill(to + end * stride, (count - end) * stride);
 }
 
 void BandStager::stage() {
   Index firstRow =
       b.restride(band.batch, c.batchShape, c.inputBatchStrides) * c.y.input;
   auto stageRow = [&](const Index &to, const Index &row) {
-    forEachPiece(c.x, plan.x, band.x, to, plan.pixelStride,
+    forEachPiece(c.x, plan.x, band.windowX, to, plan.pixelStride,
                  [&](const Index &piece, const Index &first) {
                    stageColumns(piece, input.locate(firstRow + row), first);
                  });
   };
-  forEachPiece(c.y, plan.y, band.y, 0, plan.rowStride,
+  forEachPiece(c.y, plan.y, band.windowY, 0, plan.rowStride,
                [&](const Index &to, const Index &first) {
                  forEachPosition(c.y, plan.y,
                                  countPositions(c.y, plan.y, band.height),
@@ -163,25 +185,56 @@ void BandStager::stage() {
                });
 }
 
+namespace {
+/// Where a band lies along one axis.
+struct Span {
+  Span(VectorBuilder &b, const WindowAxis &axis, int64_t band,
+       const Index &first, const Index &phase)
+      : start(first), length(band) {
+    Index outputs = axis.getWhole().mod(axis.phases) == 0
+                        ? axis.output
+                        : b.divideUp(Index(axis.whole) - phase, axis.phases);
+    if (axis.output.isOpen())
+      length = b.min(band, outputs - start);
+    else if (!(outputs == axis.output))
+      start = b.min(start, outputs - band);
+    window = start;
+    if (axis.latePhase < axis.phases)
+      window =
+          start + b.div(phase + (axis.phases - axis.latePhase), axis.phases);
+    result = start * axis.phases + phase;
+  }
+
+  Index start, length, window, result;
+};
+} // namespace
+
 void tuned::forEachBlock(
     Kernel &kernel, const Contraction &c, const TilePlan &plan,
     function_ref<void(const Band &)> prepare,
     function_ref<void(const Band &, const Index &)> compute) {
-  auto getLength = [&](const Size &output, int64_t band, const Index &start) {
-    return output.isOpen()
-               ? kernel.getBuilder().min(band, Index(output) - start)
-               : band;
-  };
+  VectorBuilder &b = kernel.getBuilder();
   auto getBand = [&](ArrayRef<Index> at) {
-    Index height = getLength(c.y.output, plan.y.band, at[2]);
-    return Band{at[0], at[1],  at[2],
-                at[3], height, getLength(c.x.output, plan.x.band, at[3])};
+    Span y(b, c.y, plan.y.band, at[2], at[4]);
+    Span x(b, c.x, plan.x.band, at[3], at[5]);
+    return Band{at[0] * c.getPhases() + at[4] * c.x.phases + at[5],
+                at[1],
+                y.start,
+                x.start,
+                y.window,
+                x.window,
+                at[0] * c.y.getWhole() + y.result,
+                x.result,
+                y.length,
+                x.length};
   };
   kernel.forEachRange(
-      {{c.getBatches()},
+      {{c.getBatches().floorDiv(c.getPhases())},
        {c.groups},
-       {c.y.output, plan.y.band, !c.y.output.isOpen()},
-       {c.x.output, plan.x.band, !c.x.output.isOpen()},
+       {c.y.output, plan.y.band, !c.y.output.isOpen(), c.mergedRows == 1},
+       {c.x.output, plan.x.band, !c.x.output.isOpen(), c.mergedRows != 1},
+       {c.y.phases},
+       {c.x.phases},
        {countBlocks(c, plan)}},
       [&](ArrayRef<Index> at) { compute(getBand(at), at.back()); },
       [&](ArrayRef<Index> at) { prepare(getBand(at)); });

@@ -14,8 +14,11 @@ namespace mlir::qnn::tuned {
 /// Where a band of output pixels lies.
 struct Band {
   Index batch, group;
-  /// Its first output pixel.
+  /// Its first output pixel, counted within its phase; as its windows count it;
+  /// and in the whole image, with the rows of earlier images.
   Index y, x;
+  Index windowY, windowX;
+  Index resultY, resultX;
   /// Its pixels, which along a fixed axis are the plan's.
   Index height, width;
 };

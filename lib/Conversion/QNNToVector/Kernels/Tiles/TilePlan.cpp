@@ -11,15 +11,14 @@
 
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 using namespace mlir;
 using namespace mlir::qnn;
 using namespace mlir::qnn::tuned;
 
 static constexpr int64_t kLargestBandBytes = 384 << 10;
-/// Weights beyond this size come from the last-level cache for every band.
-static constexpr int64_t kSecondCacheBytes = 384 << 10;
-static constexpr double kLastCacheBytesPerCycle = 5;
+static constexpr int64_t kMostBandResults = 96 << 10;
 
 /// Weights are prefetched where each is used for at most this many pixels, and
 /// there are enough of them to have left the cache since the last inference.
@@ -32,6 +31,14 @@ static constexpr double kCyclesPerLoad = 0.1;
 static constexpr double kCyclesPerStep = 0.5;
 static constexpr double kCyclesPerBlock = 30;
 static constexpr double kCyclesPerStagedRow = 10;
+/// The share of such cycles that shows on a core that `runsFarAhead`.
+static constexpr double kExposedOverhead = 0.1;
+static constexpr int64_t kMostOverlappingSteps = 8;
+/// In each step, for a row that finds no room in its cache set.
+static constexpr double kCyclesPerEvictedRow = 0.4;
+/// The same for each row beyond those that the hardware prefetches well.
+static constexpr int64_t kMostFollowedRows = 10;
+static constexpr double kCyclesPerUnfollowedRow = 0.09;
 // The share of the time to fetch weights that the dots do not hide: within a
 // step, once for each block from the second cache, and with prefetches.
 static constexpr double kExposedStreaming = 0.1;
@@ -46,6 +53,7 @@ static constexpr int64_t kMostPrefetchingTiles = 4;
 static constexpr int64_t kMostOpenBlockChannels = 64;
 static constexpr int64_t kMostTileRows = 16;
 static constexpr int64_t kMostTileVectors = 8;
+static constexpr int64_t kRegistersWithoutLoop = 4;
 
 SmallVector<int64_t> tuned::getColumnChannels(const Contraction &c,
                                               const TilePlan &plan,
@@ -71,7 +79,7 @@ KernelPlan tuned::describePlan(StringRef kind, const Layer &layer,
                      c.width * c.groups}),
           llvm::formatv("{0} tile {1}x{2}", plan.dot.name, plan.getTileRows(),
                         plan.vectors * layer.hooks.getMachine().lanes),
-          plan.cycles, nullptr};
+          plan.cycles, nullptr, plan.scratchBytes};
 }
 
 /// The size to plan an axis for. An open one suits any patch or tile.
@@ -88,6 +96,11 @@ TilePlanner::TilePlanner(const Layer &layer, const PlanSettings &settings,
       machine(layer.hooks.getMachine()),
       epilogueInstructions(layer.epilogue->countInstructions()),
       settings(settings) {
+  // A stream may ask for any number of rows, so each is a band of its own.
+  if (layer.streamedRows != 0) {
+    batches = std::exchange(imageRows, 1) * c.mergedRows.getGreatest();
+    imageColumns /= c.mergedRows.getGreatest();
+  }
   int64_t depth = dot.getDepth();
   plan.dot = dot;
   plan.packedType = dot.getOperandType();
@@ -110,13 +123,36 @@ int64_t TilePlanner::getBandBytes() const {
          getElementBytes(plan.dot.activation);
 }
 
+double TilePlanner::expose(double overhead) const {
+  return machine.runsFarAhead ? kExposedOverhead * overhead : overhead;
+}
+
+int64_t TilePlanner::countEvictedRows(int64_t rows) const {
+  if (machine.firstCacheWays == 0)
+    return 0;
+  int64_t period = machine.firstCacheBytes / machine.firstCacheWays;
+  int64_t distance = plan.pixelStride * getElementBytes(plan.dot.activation) *
+                     c.x.stride / plan.x.sampling;
+  int64_t sets = period / std::gcd(period, distance);
+  // The weights take one way.
+  return std::max<int64_t>(rows - sets * (machine.firstCacheWays - 1), 0);
+}
+
 double TilePlanner::estimateStep(int64_t rows, int64_t vectors) const {
   double loads = real(rows) / real(plan.dot.stepsPerLoad) +
                  real(vectors * ceilDiv(plan.dot.stepBits, 32));
+  // Short tiles overlap, and so need not wait for their own sums.
+  bool overlaps =
+      machine.runsFarAhead && plan.getSteps() <= kMostOverlappingSteps;
   double step = std::max({real(rows * vectors) * plan.dot.cycles,
-                          loads / machine.loadsPerCycle, plan.dot.latency});
+                          loads / machine.loadsPerCycle,
+                          overlaps ? 0 : plan.dot.latency});
   step += real(rows) * plan.dot.rowCycles;
-  step += kCyclesPerLoad * loads + kCyclesPerStep;
+  step += expose(kCyclesPerLoad * loads + kCyclesPerStep);
+  step += kCyclesPerEvictedRow * real(countEvictedRows(rows));
+  if (machine.runsFarAhead)
+    step += kCyclesPerUnfollowedRow *
+            real(std::max<int64_t>(rows - kMostFollowedRows, 0));
   int64_t pointBytes = getBlockBytes(vectors) / points;
   if (pointBytes > machine.firstCacheBytes / 2) {
     double stream = real(pointBytes) / real(plan.getSteps()) /
@@ -147,6 +183,9 @@ LogicalResult TilePlanner::chooseTile(int64_t rows, int64_t columns) {
   };
 
   int64_t available = machine.registers - plan.dot.temporaries - 1;
+  // Without a loop, LLVM loads the weights of several steps at once.
+  if (plan.dot.stepsPerLoad > 1 && plan.getSteps() < 2 * plan.dot.stepsPerLoad)
+    available -= kRegistersWithoutLoop;
   int64_t mostVectors = std::min<int64_t>(
       {kMostTileVectors, available, ceilDiv(c.outputChannels, machine.lanes)});
   if (c.width.isOpen())
@@ -159,7 +198,8 @@ LogicalResult TilePlanner::chooseTile(int64_t rows, int64_t columns) {
             ? available / vectors - (plan.dot.joinsSteps() ? 2 : 1)
             : (available - vectors) / (vectors + 1);
     int64_t mostRows = std::clamp<int64_t>(fittingRows, 1, kMostTileRows);
-    for (int64_t width = 1; width <= std::min(mostRows, columns); ++width)
+    // Of equal tiles the widest wins, whose pixels follow each other in memory.
+    for (int64_t width = std::min(mostRows, columns); width > 0; --width)
       for (int64_t height = 1; height <= std::min(mostRows / width, rows);
            ++height)
         consider(height, width, vectors);
@@ -169,8 +209,8 @@ LogicalResult TilePlanner::chooseTile(int64_t rows, int64_t columns) {
 }
 
 void TilePlanner::setBand(int64_t rows, int64_t columns) {
-  plan.y.band = std::min(rows, imageRows);
-  plan.x.band = std::min(columns, imageColumns);
+  plan.y.band = std::min(rows, imageRows - c.y.hasShortPhase());
+  plan.x.band = std::min(columns, imageColumns - c.x.hasShortPhase());
   auto planStaging = [&](PlannedAxis &axis, const WindowAxis &window) {
     int64_t span = (axis.band - 1) * window.stride + 1;
     bool hasGaps = plan.isStaged && window.taps > 1 && window.dilation > span;
@@ -200,8 +240,8 @@ double TilePlanner::estimateBands() const {
       real(plan.bandTiles) * estimateTile(plan.getTileRows(), plan.vectors) +
       kCyclesPerBlock;
   int64_t blockBytes = getBlockBytes(plan.vectors);
-  double fetch = real(blockBytes) / kLastCacheBytesPerCycle;
-  if (blockBytes * plan.blocks > kSecondCacheBytes)
+  double fetch = real(blockBytes) / machine.lastCacheBytesPerCycle;
+  if (blockBytes * plan.blocks > machine.secondCacheBytes)
     block = machine.prefetches
                 ? std::max(block, fetch) + kExposedLastCache * fetch
                 : block + fetch;
@@ -219,8 +259,13 @@ double TilePlanner::estimateBands() const {
 }
 
 void TilePlanner::chooseBand(int64_t rowStep, int64_t columnStep) {
-  int64_t limit = std::clamp(getBlockBytes(plan.vectors) * plan.blocks,
-                             usualBandBytes, kLargestBandBytes);
+  setBand(rowStep, columnStep * plan.getTileRows());
+  int64_t tileBytes = points > 1 ? getBandBytes() : 0;
+  int64_t limit = std::clamp(
+      std::max(getBlockBytes(plan.vectors) * plan.blocks, 2 * tileBytes),
+      usualBandBytes, kLargestBandBytes);
+  int64_t mostResults =
+      std::max(kMostBandResults, 4 * getBlockBytes(plan.vectors) * plan.blocks);
   std::pair best(rowStep, columnStep);
   plan.cycles = std::numeric_limits<double>::infinity();
   int64_t columnSteps = ceilDiv(imageColumns, columnStep);
@@ -230,7 +275,12 @@ void TilePlanner::chooseBand(int64_t rowStep, int64_t columnStep) {
       continue;
     for (int64_t rows = rowStep; rows < imageRows + rowStep; rows += rowStep) {
       setBand(rows, width * columnStep);
-      if (getBandBytes() > limit && (width > 1 || rows > rowStep))
+      // Each block writes a part of every pixel, so the results stay in a
+      // cache.
+      int64_t results =
+          plan.blocks == 1 ? 0 : plan.y.band * plan.x.band * c.outputChannels;
+      if ((getBandBytes() > limit || results > mostResults) &&
+          (width > 1 || rows > rowStep))
         break;
       double cycles = estimateBands();
       if (cycles < plan.cycles && plan.bandTiles != 0) {
@@ -240,6 +290,7 @@ void TilePlanner::chooseBand(int64_t rowStep, int64_t columnStep) {
     }
   }
   setBand(best.first, best.second);
+  plan.scratchBytes = plan.isStaged ? getBandBytes() : 0;
   if (c.getPixels().isOpen() && std::isfinite(plan.cycles))
     weighLeastSizes();
 }
@@ -269,6 +320,7 @@ void TilePlanner::weighLeastSizes() {
 }
 
 void TilePlanner::planPrefetch() {
+  plan.prefetchStep = 0;
   plan.prefetchingTiles = c.hasOpenImage()
                               ? std::min(plan.bandTiles, kMostPrefetchingTiles)
                               : plan.bandTiles;
@@ -277,7 +329,8 @@ void TilePlanner::planPrefetch() {
   // Joined steps share one prefetch.
   int64_t line = kCacheLineBytes / (plan.dot.joinsSteps() ? 2 : 1);
   if (machine.prefetches && c.weightData && plan.bandTiles > 1 &&
-      c.getPixels().getLeast() <= kMostPixelsForPrefetch &&
+      (c.getPixels().getLeast() <= kMostPixelsForPrefetch ||
+       getBlockBytes(plan.vectors) * plan.blocks > machine.secondCacheBytes) &&
       getBlockBytes(plan.vectors) * plan.blocks >= kFewestBytesForPrefetch)
     plan.prefetchStep = std::min(step, line / getElementBytes(plan.packedType));
 }

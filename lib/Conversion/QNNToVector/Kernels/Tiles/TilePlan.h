@@ -65,6 +65,7 @@ struct TilePlan {
   /// The tiles that do so, of which any others repeat the last.
   int64_t prefetchingTiles = 0;
   double cycles = 0;
+  int64_t scratchBytes = 0;
 };
 
 /// The output channel, counted over all groups, of each column of the blocks of
@@ -91,6 +92,8 @@ protected:
   /// Chooses among bands that are multiples of the steps.
   void chooseBand(int64_t rowStep, int64_t columnStep);
   void planPrefetch();
+  /// What shows of cycles that are spent on loops and loads.
+  double expose(double overhead) const;
   /// The cycles of one step of a tile.
   double estimateStep(int64_t rows, int64_t vectors) const;
 
@@ -117,6 +120,7 @@ private:
     return points * plan.getSteps() * vectors * machine.lanes *
            plan.dot.getDepth() * getElementBytes(plan.packedType);
   }
+  int64_t countEvictedRows(int64_t rows) const;
   double estimateBands() const;
   void weighLeastSizes();
   void setBand(int64_t rows, int64_t columns);

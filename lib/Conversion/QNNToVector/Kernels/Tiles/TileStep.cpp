@@ -6,16 +6,11 @@
 
 #include "TileStep.h"
 
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
-
 using namespace mlir;
 using namespace mlir::qnn;
 using namespace mlir::qnn::tuned;
 
 using Values = VectorBuilder::Values;
-
-/// Runs of up to this many steps are not worth a loop.
-static constexpr int64_t kMostUnrolledSteps = 3;
 
 static int64_t countVectors(const Values &accumulators,
                             const TileOperands &operands) {
@@ -115,11 +110,8 @@ Values tuned::multiplyRun(Kernel &kernel, const Dot &dot, Values accumulators,
   auto multiplyFrom = [&](const Index &step, int64_t count, Values sums) {
     VectorBuilder &b = kernel.getBuilder();
     if (operands.prefetchStep != 0)
-      memref::PrefetchOp::create(
-          b, operands.weights.memref,
-          b.getAddress(operands.weights,
-                       operands.prefetchStart + step * operands.prefetchStep),
-          /*isWrite=*/false, /*localityHint=*/2, /*isDataCache=*/true);
+      b.prefetch(operands.weights,
+                 operands.prefetchStart + step * operands.prefetchStep);
 
     Index activation = firstActivation + step * depth;
     Index weight = firstWeight + step * stepSize;

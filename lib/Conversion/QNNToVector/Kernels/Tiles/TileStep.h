@@ -11,6 +11,9 @@
 
 namespace mlir::qnn::tuned {
 
+/// Runs of up to this many steps are not worth a loop.
+inline constexpr int64_t kMostUnrolledSteps = 3;
+
 /// What a register tile multiplies.
 struct TileOperands {
   Array activations;

@@ -16,6 +16,9 @@ using namespace mlir::qnn::tuned;
 
 using Values = VectorBuilder::Values;
 
+/// The transform of each is long, and takes long to compile.
+static constexpr int64_t kMostUnrolledVectors = 2;
+
 namespace {
 /// A tile is some patches that follow each other in the band's row order.
 class WinogradKernel {
@@ -49,6 +52,8 @@ private:
   int64_t lanes, size, points, mostPatches, patchStride, pointStride;
   /// [block][point][step][channel][depth] and [block][channel].
   Array weights, initialValues;
+  /// What centres the scaled sums in their bits; null if they fit as they are.
+  Array centerings;
   /// The band as staged, as [point][patch][channel], and one block's products
   /// as [patch][point][channel].
   Array staged, inputs, products;
@@ -65,13 +70,21 @@ void WinogradKernel::packWeights() {
   int64_t width = plan.vectors * lanes, depth = plan.dot.getDepth();
   int64_t pointSize = plan.runSteps * width * depth;
   std::vector<int16_t> packed(plan.blocks * points * pointSize);
-  SmallVector<int32_t> initial(columns.size());
+  SmallVector<int32_t> initial(columns.size()), centering(columns.size());
   for (int64_t column = 0; column < plan.blocks * width; ++column) {
     int64_t n = columns[column];
     if (n < 0)
       continue;
-    initial[column] = static_cast<int32_t>(bias[n] - *c.constantInputZeroPoint *
-                                                         c.weightSums[n]);
+    // The products are those of the stored inputs.
+    int64_t excess = *c.constantInputZeroPoint * c.weightSums[n];
+    int64_t least = c.resultRanges[n].min + excess;
+    int64_t greatest = c.resultRanges[n].max + excess;
+    unsigned bits = 32 - getWinogradShift(size);
+    int64_t middle = llvm::isIntN(bits, least) && llvm::isIntN(bits, greatest)
+                         ? 0
+                         : least + (int64_t{1} << (bits - 1));
+    initial[column] = static_cast<int32_t>(bias[n] - excess + middle);
+    centering[column] = static_cast<int32_t>(-middle * getWinogradScale(size));
     for (int64_t k = 0; k < c.inputChannels; ++k) {
       std::array<int32_t, 9> taps{};
       for (int64_t tap = 0; tap < 9; ++tap)
@@ -89,6 +102,8 @@ void WinogradKernel::packWeights() {
   }
   weights = kernel.addConstant<int16_t>(b.getI16Type(), packed);
   initialValues = kernel.addConstant<int32_t>(b.getI32Type(), initial);
+  if (llvm::any_of(centering, [](int32_t value) { return value != 0; }))
+    centerings = kernel.addConstant<int32_t>(b.getI32Type(), centering);
 }
 
 void WinogradKernel::enter(const Band &next) {
@@ -178,17 +193,18 @@ void WinogradKernel::finishPatch(const Index &patch, const Index &block) {
   }
   Index firstChannel =
       b.placePiece(block, plan.blockChannels, c.outputChannels);
-  for (int64_t vector = 0; vector < plan.vectors; ++vector) {
+  auto finishVector = [&](const Index &vector, int64_t valid, Values none) {
     Values sums;
     for (int64_t i = 0; i < points; ++i)
       sums.push_back(b.load(
           products, ((patch * points + i) * plan.vectors + vector) * lanes,
           lanes, 4 * lanes));
+    Index column = (block * plan.vectors + vector) * lanes;
+    if (Value &common = sums[getCommonPoint(size)]; centerings)
+      common = b.add(common, b.load(centerings, column, lanes));
     sums = transformSums(b, sums, size);
 
-    Value initial =
-        b.load(initialValues, (block * plan.vectors + vector) * lanes, lanes,
-               4 * lanes);
+    Value initial = b.load(initialValues, column, lanes);
     Index channel = firstChannel + vector * lanes;
     for (int64_t first = 0; first < size * size; first += 4) {
       SmallVector<Segment> chunk;
@@ -197,12 +213,20 @@ void WinogradKernel::finishPatch(const Index &patch, const Index &block) {
         int64_t i = c.hasOpenImage() ? size * size - 1 - step : step;
         results.push_back(b.add(sums[i], initial));
         Index row = ys[i / size] * c.x.output + xs[i % size];
-        chunk.push_back({row * c.outputChannels + channel, row, channel, lanes,
-                         std::min(lanes, plan.blockChannels - vector * lanes)});
+        chunk.push_back(
+            {row * c.outputChannels + channel, row, channel, lanes, valid});
       }
       epilogue.emit(chunk, b.concat(results));
     }
+    return none;
+  };
+  if (plan.vectors > kMostUnrolledVectors) {
+    b.loopOverPieces(plan.blockChannels, lanes, {}, finishVector);
+    return;
   }
+  for (int64_t vector = 0; vector < plan.vectors; ++vector)
+    finishVector(vector, std::min(lanes, plan.blockChannels - vector * lanes),
+                 {});
 }
 
 void WinogradKernel::emit() {

@@ -13,6 +13,7 @@ using namespace mlir;
 using namespace mlir::qnn;
 using namespace mlir::qnn::tuned;
 
+static constexpr int64_t kFewestPixelsAgainstBytes = 512;
 static constexpr double kCyclesPerPoint = 5;
 /// With the transform of a window of 6 by 6.
 static constexpr double kCyclesPerLargeStagedRegister = 2.5;
@@ -20,6 +21,11 @@ static constexpr double kCyclesPerLargeStagedRegister = 2.5;
 /// pixel of the patch's side.
 static constexpr double kTransformInstructions = 8;
 static constexpr double kTransformInstructionsPerSize = 2;
+/// The share of them that shows on a core that `runsFarAhead`.
+static constexpr double kExposedTransform = 0.6;
+/// Wider tiles were measured to hide none.
+static constexpr int64_t kMostHiddenVectors = 4;
+static constexpr int64_t kShortTileRows = 6;
 
 namespace {
 class WinogradPlanner : TilePlanner {
@@ -37,22 +43,31 @@ public:
 
   std::optional<TilePlan> run() {
     // The patches of a tile need not form a rectangle.
-    if (failed(chooseTile(1, ceilDiv(imageRows, size) *
-                                 ceilDiv(imageColumns, size))))
-      return std::nullopt;
-    chooseBand(size, size);
-    if (std::isinf(plan.cycles))
-      return std::nullopt;
-    planPrefetch();
-    return plan;
+    int64_t patches = ceilDiv(imageRows, size) * ceilDiv(imageColumns, size);
+    std::optional<TilePlan> best;
+    // A tall tile needs a large band, which may fit the image badly.
+    for (int64_t rows : {patches, std::min(patches, kShortTileRows)}) {
+      if (failed(chooseTile(1, rows)))
+        continue;
+      chooseBand(size, size);
+      if (std::isfinite(plan.cycles) && (!best || plan.cycles < best->cycles)) {
+        planPrefetch();
+        best = plan;
+      }
+      if (plan.getTileRows() <= kShortTileRows)
+        break;
+    }
+    return best;
   }
 
 private:
   double estimateTile(int64_t rows, int64_t vectors) const override {
     double perPoint = real(plan.getSteps()) * estimateStep(rows, vectors) +
-                      real(rows * vectors) + kCyclesPerPoint;
+                      expose(real(rows * vectors) + kCyclesPerPoint);
     double perResult = epilogueInstructions + kTransformInstructions +
                        kTransformInstructionsPerSize * real(size);
+    if (machine.runsFarAhead)
+      perResult *= vectors <= kMostHiddenVectors ? kExposedTransform : 1;
     return real(points) * perPoint +
            real(rows * vectors * size * size) * perResult / machine.opsPerCycle;
   }
@@ -71,28 +86,37 @@ private:
 };
 } // namespace
 
-static Dot getDot(const Layer &layer) {
+/// Patches need a dot of 16 bits. They gain nothing where that is more than
+/// twice as slow as the dot of bytes.
+static std::optional<Dot> getDot(const Layer &layer) {
   const Contraction &c = *layer.contraction;
-  return layer.hooks.getMatrixDot(c.getInputType(),
-                                  (c.y.output * c.x.output).getGreatest());
+  int64_t rows = (c.y.output * c.x.output).getGreatest();
+  Dot usual = layer.hooks.getMatrixDot(c.getInputType(), rows);
+  if (usual.activation.isInteger(16))
+    return usual;
+  Dot wide = layer.hooks.getMatrixDot(
+      IntegerType::get(c.input.getContext(), 16), rows);
+  if (wide.stepBits == usual.stepBits && wide.cycles <= usual.cycles)
+    return wide;
+  return std::nullopt;
 }
 
-/// 3x3 convolutions of bytes with stride 1, where the dot takes 16 bits.
+/// 3x3 convolutions of bytes with stride 1.
 static bool covers(const Layer &layer) {
   auto suits = [](const WindowAxis &axis) {
     return axis.taps == 3 && axis.stride == 1 && axis.dilation == 1 &&
-           axis.output.getGreatest() > 1;
+           axis.phases == 1 && axis.output.getGreatest() > 1;
   };
   const Contraction *c = layer.contraction;
   return c && suits(c->y) && suits(c->x) && c->groups == 1 &&
-         c->getInputType().isInteger(8) && !c->hasWideResult &&
-         getDot(layer).activation.isInteger(16);
+         layer.streamedRows == 0 && c->getInputType().isInteger(8) &&
+         !c->hasWideResult && getDot(layer);
 }
 
 static bool isExact(const Contraction &c, int64_t size) {
-  // The sum of the stored inputs' products must fit 32 bits once scaled.
+  // A sum's distance from the middle of its range must fit 32 bits once scaled.
   auto fits = [&](Interval range) {
-    return llvm::isIntN(32 - getWinogradShift(size), range.max - range.min);
+    return llvm::isUIntN(32 - getWinogradShift(size), range.max - range.min);
   };
   return llvm::all_of(c.resultRanges, fits) && (size == 2 || c.doWeightsFit(8));
 }
@@ -106,13 +130,17 @@ static llvm::Expected<KernelPlan> match(const Layer &layer,
     return refuse("its weights must stay compact");
   if (!isExact(c, 2))
     return refuse("its sums may need more than 30 bits");
+  // Against a dot of bytes the gain is small, and the weights grow eightfold.
+  if (!layer.hooks.getMatrixDot(c.getInputType(), 1).activation.isInteger(16) &&
+      c.getPixels().getGreatest() < kFewestPixelsAgainstBytes)
+    return refuse("it has too few pixels to repay the larger weights");
   std::optional<KernelPlan> best;
   for (int64_t size : {2, 4}) {
     if (std::min(c.y.output.getGreatest(), c.x.output.getGreatest()) < size ||
         !isExact(c, size) ||
         (settings.patchSize != 0 && settings.patchSize != size))
       continue;
-    auto plan = WinogradPlanner(layer, settings, getDot(layer), size).run();
+    auto plan = WinogradPlanner(layer, settings, *getDot(layer), size).run();
     if (!plan || (best && plan->cycles >= best->cycles))
       continue;
     best = describePlan("winograd", layer, *plan);

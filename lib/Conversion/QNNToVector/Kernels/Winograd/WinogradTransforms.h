@@ -27,6 +27,14 @@ inline unsigned getWinogradShift(int64_t patchSize) {
   return patchSize == 2 ? 2 : 6;
 }
 
+/// How many times too large the sums are.
+inline int64_t getWinogradScale(int64_t patchSize) {
+  return patchSize == 2 ? 4 : 576;
+}
+
+/// The point whose sum goes once into each result.
+inline int64_t getCommonPoint(int64_t patchSize) { return patchSize + 3; }
+
 /// From 9 weights to the points. They fit 16 bits if the weights fit 9 bits for
 /// a patch size of 2, and 8 bits for 4.
 SmallVector<int32_t, 36> transformWeights(ArrayRef<int32_t> weights,

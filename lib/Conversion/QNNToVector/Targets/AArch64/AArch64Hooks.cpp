@@ -36,6 +36,11 @@ public:
   Value dot(VectorBuilder &b, const Dot &dot, Value accumulator,
             Value activations, Value weights) const override;
   Dot getMatrixDot(Type input, int64_t rows) const override;
+  Dot getBlockDot(MLIRContext *context, int64_t) const override {
+    Dot dot = getDot(IntegerType::get(context, 8));
+    dot.stepsPerLoad = kRegisterBits / dot.stepBits;
+    return dot;
+  }
   void multiplyStep(VectorBuilder &b, const Dot &dot,
                     MutableArrayRef<Value> sums,
                     function_ref<Value(size_t)> getRow, int64_t step,
@@ -225,12 +230,13 @@ Value AArch64Hooks::rescaleTwice(VectorBuilder &b, Value input,
     return high;
   return b.mapParts(
       {high, constants.rightShift}, machine.lanes, [&](ArrayRef<Value> parts) {
+        Value value = parts[0], count = b.sub(b.like(parts[1], 0), parts[1]);
         // srshl rounds ties upward, so a negative value first loses 1, unless
         // it is not shifted. It is above INT32_MIN, as the multiplier is < 1.
-        Value count = b.sub(b.like(parts[1], 0), parts[1]);
-        Value nudge = b.shiftRight(b.emit<arith::AndIOp>(parts[0], count), 31);
-        return call(b, "srshl", count.getType(),
-                    {b.add(parts[0], nudge), count});
+        if (constants.keepsNegatives)
+          value = b.add(value,
+                        b.shiftRight(b.emit<arith::AndIOp>(value, count), 31));
+        return call(b, "srshl", count.getType(), {value, count});
       });
 }
 

@@ -65,6 +65,8 @@ public:
                    ArrayRef<Piece> pieces) const override;
   void storeLanes(VectorBuilder &b, const Array &array, const Index &index,
                   Value vector, int64_t first, int64_t count) const override;
+  Value moveLanes(VectorBuilder &b, Value vector,
+                  ArrayRef<int64_t> sources) const override;
 };
 } // namespace
 
@@ -105,6 +107,7 @@ bool HexagonHooks::canVectorize(Operation *op) const {
       .Case([](ContractionInterface product) {
         return !getElementTypeOrSelf(product.getInput()).isF32();
       })
+      .Case([](CompoundInterface) { return false; })
       .Case([&](LookupOp lookup) {
         return getBits(lookup.getInput()) == 8 && getBits(lookup) == 8;
       })
@@ -387,6 +390,66 @@ void HexagonHooks::storeLanes(VectorBuilder &b, const Array &array,
   }
 }
 
+/// The control bytes that take each byte `sources[i]` to place i. In each stage
+/// of the network, a place keeps its byte or takes that of the place whose
+/// number differs in one bit: `vrdelta` goes up the bits, and `vdelta` down.
+static std::optional<SmallVector<int8_t>> route(ArrayRef<int64_t> sources,
+                                                bool goesUp) {
+  SmallVector<int8_t> controls(kBytes), taken(kBytes);
+  for (int64_t bit = 1; bit < kBytes; bit *= 2) {
+    int64_t settled = goesUp ? 2 * bit - 1 : -bit;
+    for (int64_t to : llvm::seq<int64_t>(sources.size())) {
+      if (sources[to] < 0)
+        continue;
+      int64_t place = (to & settled) | (sources[to] & ~settled);
+      int64_t control = (to ^ sources[to]) & bit;
+      if ((taken[place] & bit) != 0 && (controls[place] & bit) != control)
+        return std::nullopt;
+      taken[place] = static_cast<int8_t>(taken[place] | bit);
+      controls[place] = static_cast<int8_t>(controls[place] | control);
+    }
+  }
+  return controls;
+}
+
+/// LLVM builds many of these shuffles byte by byte.
+Value HexagonHooks::moveLanes(VectorBuilder &b, Value vector,
+                              ArrayRef<int64_t> sources) const {
+  Type element = getElementTypeOrSelf(vector);
+  int64_t size = getElementBytes(element), width = kBytes / size;
+  Values registers = getRegisters(b, vector), moved;
+  // Each register of the result takes from several, and chooses among them.
+  for (size_t first = 0; first < sources.size(); first += width) {
+    ArrayRef<int64_t> part = sources.drop_front(first).take_front(width);
+    Value merged;
+    for (int64_t number : llvm::seq<int64_t>(registers.size())) {
+      SmallVector<int64_t> bytes(kBytes, -1);
+      for (int64_t i : llvm::seq<int64_t>(part.size() * size))
+        if (part[i / size] >= 0 && part[i / size] / width == number)
+          bytes[i] = part[i / size] % width * size + i % size;
+      auto isTaken =
+          llvm::map_to_vector(bytes, [](int64_t i) { return i >= 0; });
+      if (!llvm::is_contained(isTaken, true))
+        continue;
+      auto closing = route(bytes, /*goesUp=*/true);
+      auto controls = closing ? closing : route(bytes, /*goesUp=*/false);
+      if (!controls)
+        return TargetHooks::moveLanes(b, vector, sources);
+      Value network = b.emit<arith::ConstantOp>(DenseElementsAttr::get(
+          VectorType::get(kBytes, b.getI8Type()), ArrayRef(*controls)));
+      Value own = b.bitcast(
+          call(b, closing ? "vrdelta" : "vdelta", {registers[number], network}),
+          b.getI8Type());
+      merged = merged ? b.select(b.emit<arith::ConstantOp>(
+                                     b.getBoolVectorAttr(isTaken)),
+                                 own, merged)
+                      : own;
+    }
+    moved.push_back(merged ? b.bitcast(merged, b.getI32Type()) : moved.back());
+  }
+  return b.bitcast(b.concat(moved), element);
+}
+
 static Emulator getEmulator(const Target &target) {
   Emulator qemu{"qemu-hexagon", "", {"trap0(#1)", "={r0},{r6},{r0},{r1},{r2}"}};
   if (target.hasFeature("hvx-length128b"))
@@ -415,5 +478,6 @@ TargetDefinition qnn::defineHexagon() {
     hexagon::defineRuntime(module, target.hasHVX());
   };
   dsp.getEmulator = getEmulator;
+  dsp.emulatesFloats = true;
   return dsp;
 }

@@ -8,6 +8,7 @@
 #include "X87.h"
 
 #include "QNN/Dialect/QNN/IR/TensorData.h"
+#include "QNN/Support/ModelInfo.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/IR/Module.h"
@@ -27,6 +28,16 @@ public:
     machine.opsPerCycle = has512 ? 2 : 3;
     machine.hasUnalignedScalars = true;
     machine.prefetches = true;
+    machine.firstCacheWays = 8;
+    machine.runsFarAhead = has512;
+    if (has512) {
+      machine.secondCacheBytesPerCycle = 48;
+      machine.secondCacheBytes = 768 << 10;
+      // Only AMD has SSE4a. Its last cache is far faster than a Xeon's.
+      if (target.hasFeature("sse4a"))
+        machine.lastCacheBytesPerCycle = 16;
+    }
+    machine.prefersFloatRescale = target.hasFeature("fma");
     hasVNNI = target.hasFeature(has512 ? "avx512vnni" : "avxvnni");
     hasByteShuffle = target.hasFeature("ssse3");
     hasBytePermute = has512 && target.hasFeature("avx512vbmi") && !emulateDot;
@@ -43,6 +54,10 @@ public:
   Value dotTwice(VectorBuilder &b, const Dot &dot, Value accumulator,
                  std::array<Value, 2> activations,
                  std::array<Value, 2> weights) const override;
+  Dot getBlockDot(MLIRContext *context, int64_t bits) const override;
+  Value widenSums(VectorBuilder &b, Value sums) const override {
+    return call(b, "pmadd.wd", 32, sums, b.like(sums, 1));
+  }
   Value interleave(VectorBuilder &b, ArrayRef<Value> rows) const override;
   bool prefersProvenRescale(Rounding rounding) const override {
     return rounding != Rounding::Float;
@@ -128,6 +143,18 @@ SmallVector<Dot, 2> X86Hooks::getLimitedDots(MLIRContext *context) const {
            /*loneCycles=*/1.3 * joined}};
 }
 
+Dot X86Hooks::getBlockDot(MLIRContext *context, int64_t bits) const {
+  Dot dot = getDot(IntegerType::get(context, 8));
+  dot.hasNarrowSums = !hasVNNI && hasByteShuffle && bits <= 4;
+  if (dot.hasNarrowSums)
+    dot.name = "vpmaddubsw";
+  if (hasVNNI || dot.hasNarrowSums) {
+    dot.activation = IntegerType::get(context, 8);
+    dot.hasUnsignedWeights = true;
+  }
+  return dot;
+}
+
 /// Whether products by `weights` may pass the 16 bits in which they are summed,
 /// where 255 * 128 just fits.
 static bool maySaturate(ArrayRef<int8_t> weights) {
@@ -162,6 +189,11 @@ void X86Hooks::splitWeights(const Dot &, MutableArrayRef<int8_t> weights,
 
 Value X86Hooks::dot(VectorBuilder &b, const Dot &dot, Value accumulator,
                     Value activations, Value weights) const {
+  if (dot.hasNarrowSums)
+    return b.add(accumulator, call(b, "pmadd.ub.sw", 16, weights, activations));
+  if (dot.hasUnsignedWeights)
+    return this->dot(b, getDot(dot.activation), accumulator,
+                     /*activations=*/weights, /*weights=*/activations);
   if (dot.isFloat() || (hasVNNI && emulateDot))
     return TargetHooks::dot(b, dot, accumulator, activations, weights);
   if (dot.isLimited) {
@@ -180,7 +212,7 @@ Value X86Hooks::dotTwice(VectorBuilder &b, const Dot &, Value accumulator,
                          std::array<Value, 2> weights) const {
   Value sums = call(b, "pmadd.ub.sw", 16, activations[0], weights[0]);
   sums = b.add(sums, call(b, "pmadd.ub.sw", 16, activations[1], weights[1]));
-  return b.add(accumulator, call(b, "pmadd.wd", 32, sums, b.like(sums, 1)));
+  return b.add(accumulator, widenSums(b, sums));
 }
 
 /// Interleaves the low or high halves of each 16 bytes, as punpck does.
@@ -366,7 +398,14 @@ Value X86Hooks::lookup(VectorBuilder &b, Value indices,
 
 static void useWholeRegisters(llvm::Module &module, const Target &target) {
   for (llvm::Function &function : module) {
-    if (target.hasFeature("avx512f") && !function.isIntrinsic()) {
+    if (function.empty())
+      continue;
+    // LLVM otherwise spills registers across cache lines.
+    if (target.hasFeature("avx") && !function.hasFnAttribute(kPlainLoopsAttr))
+      function.addFnAttr(llvm::Attribute::getWithStackAlignment(
+          module.getContext(),
+          llvm::Align(target.hasFeature("avx512f") ? 64 : 32)));
+    if (target.hasFeature("avx512f")) {
       function.addFnAttr("prefer-vector-width", "512");
       function.addFnAttr("min-legal-vector-width", "512");
     }

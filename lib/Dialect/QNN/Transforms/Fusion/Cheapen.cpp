@@ -53,23 +53,31 @@ static FailureOr<TensorData> tabulate(Operation *op, unsigned count) {
   return evaluate(copy->getResult(0), known);
 }
 
+using ZeroPoints = std::optional<std::array<int64_t, 2>>;
+
 static Value emitForm(OpBuilder &builder, Location loc, const AffineForm &form,
-                      ValueRange elements, ValueRange tensors) {
+                      ValueRange elements, ValueRange tensors,
+                      ZeroPoints productZeroPoints) {
   ImplicitLocOpBuilder b(loc, builder);
   auto number = [&](int64_t value) -> Value {
     return arith::ConstantOp::create(
         b, b.getI32IntegerAttr(static_cast<int32_t>(value)));
   };
+  SmallVector<Value> terms;
+  for (auto [element, tensor] : llvm::zip(elements, tensors))
+    terms.push_back(
+        getElementTypeOrSelf(tensor).isUnsignedInteger()
+            ? Value(arith::ExtUIOp::create(b, b.getI32Type(), element))
+            : Value(arith::ExtSIOp::create(b, b.getI32Type(), element)));
+  if (productZeroPoints) {
+    for (auto [term, zeroPoint] : llvm::zip(terms, *productZeroPoints))
+      term = arith::SubIOp::create(b, term, number(zeroPoint));
+    terms = {arith::MulIOp::create(b, terms[0], terms[1])};
+  }
   auto accumulate = [&](Value sum, ArrayRef<int32_t> factors) {
-    for (auto [element, tensor, factor] :
-         llvm::zip(elements, tensors, factors)) {
-      Value wide =
-          getElementTypeOrSelf(tensor).isUnsignedInteger()
-              ? Value(arith::ExtUIOp::create(b, b.getI32Type(), element))
-              : Value(arith::ExtSIOp::create(b, b.getI32Type(), element));
+    for (auto [term, factor] : llvm::zip(terms, factors))
       sum = arith::AddIOp::create(
-          b, sum, arith::MulIOp::create(b, wide, number(factor)));
-    }
+          b, sum, arith::MulIOp::create(b, term, number(factor)));
     return sum;
   };
   Value sum = number(form.offset);
@@ -82,9 +90,30 @@ static Value emitForm(OpBuilder &builder, Location loc, const AffineForm &form,
                                 number(form.shift));
 }
 
+/// Whether it maps the whole range of a byte onto that of the other sign.
+static bool onlyChangesSign(const ByteFunction &function) {
+  return function.inputs.size() == 1 &&
+         function.inputs[0].least != function.leastResult &&
+         llvm::equal(function.results, llvm::seq(function.leastResult,
+                                                 function.leastResult + 256));
+}
+
+static Value flipSign(OpBuilder &builder, Location loc, Value input,
+                      RankedTensorType type) {
+  Value flipped = createElementwise(
+      builder, loc, builder.getI8Type(), {input},
+      [](OpBuilder &body, Location at, ValueRange elements) -> Value {
+        return arith::XOrIOp::create(
+            body, at, elements[0],
+            arith::ConstantIntOp::create(body, at, INT8_MIN, 8));
+      });
+  return createBitcast(builder, loc, flipped, type.getElementType());
+}
+
 /// `slopes` are about the steps of the result for one step of each input.
 static LogicalResult cheapen(Operation *op, ArrayRef<double> slopes,
-                             PatternRewriter &rewriter) {
+                             PatternRewriter &rewriter,
+                             ZeroPoints productZeroPoints = std::nullopt) {
   ValueRange inputs = op->getOperands().take_front(slopes.size());
   RankedTensorType type = getTensorType(op->getResult(0));
   if (!llvm::all_of(inputs, isByteTensor) || !isByteTensor(op->getResult(0)) ||
@@ -106,7 +135,13 @@ static LogicalResult cheapen(Operation *op, ArrayRef<double> slopes,
   for (auto [input, slope] : llvm::zip_equal(inputs, slopes))
     function.inputs.push_back(
         {getIntegerRange(getElementTypeOrSelf(input)).first, slope});
-  std::optional<AffineForm> form = fitAffineForm(function);
+  if (onlyChangesSign(function)) {
+    rewriter.replaceOp(op, flipSign(rewriter, op->getLoc(), inputs[0], type));
+    return success();
+  }
+  std::optional<AffineForm> form =
+      productZeroPoints ? fitProductForm(function, *productZeroPoints)
+                        : fitAffineForm(function);
   if (!form)
     return failure();
 
@@ -114,7 +149,8 @@ static LogicalResult cheapen(Operation *op, ArrayRef<double> slopes,
       rewriter, op->getLoc(), rewriter.getI32Type(),
       llvm::to_vector_of<ElementwiseInput>(inputs),
       [&](OpBuilder &builder, Location loc, ValueRange elements) {
-        return emitForm(builder, loc, *form, elements, inputs);
+        return emitForm(builder, loc, *form, elements, inputs,
+                        productZeroPoints);
       });
   rewriter.replaceOpWithNewOp<NarrowOp>(op, type, wide, Value(), -1);
   return success();
@@ -134,6 +170,17 @@ static LogicalResult cheapenSum(OpTy op, PatternRewriter &rewriter) {
                  rewriter);
 }
 
+/// The other conventions multiply in integers already.
+static LogicalResult cheapenProduct(MulOp op, PatternRewriter &rewriter) {
+  std::optional<int64_t> lhs = matchUniformInt(op.getLhsZeroPoint());
+  std::optional<int64_t> rhs = matchUniformInt(op.getRhsZeroPoint());
+  if (op.getConvention() != Convention::ONNX || !lhs || !rhs)
+    return failure();
+  double slope = getScale(op.getLhsScale()) * getScale(op.getRhsScale()) /
+                 getScale(op.getOutputScale());
+  return cheapen(op, {slope, slope}, rewriter, std::array{*lhs, *rhs});
+}
+
 static LogicalResult cheapenRequantize(RequantizeOp op,
                                        PatternRewriter &rewriter) {
   return cheapen(op,
@@ -150,9 +197,13 @@ void qnn::populateCheapenPatterns(RewritePatternSet &patterns) {
 
 namespace {
 struct QNNCheapenPass : qnn::impl::QNNCheapenPassBase<QNNCheapenPass> {
+  using Base::Base;
+
   void runOnOperation() override {
     RewritePatternSet patterns(&getContext());
     populateCheapenPatterns(patterns);
+    if (avoidFloats)
+      patterns.add(cheapenProduct);
     walkAndApplyPatterns(getOperation(), std::move(patterns));
   }
 };

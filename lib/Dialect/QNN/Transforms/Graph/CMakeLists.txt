@@ -2,10 +2,12 @@ qnn_add_library(QNNGraphTransforms COMPONENT Transforms
   FoldConstants.cpp
   FoldQDQ.cpp
   FollowTVM.cpp
+  FormAttention.cpp
   FormTables.cpp
   GraphUtils.cpp
   NormalizeLayout.cpp
   QDQ.cpp
+  QDQBlocks.cpp
   QDQContractions.cpp
   QDQElementwise.cpp
   QDQExact.cpp

@@ -6,6 +6,7 @@
 
 #include "GraphUtils.h"
 #include "QNN/Dialect/QNN/IR/QNN.h"
+#include "QNN/Dialect/QNN/IR/SizeAnalysis.h"
 #include "QNN/Dialect/QNN/IR/TensorUtils.h"
 #include "QNN/Dialect/QNN/Transforms/Graph/Passes.h"
 #include "QNN/Interpreter/Interpreter.h"
@@ -38,9 +39,9 @@ static uint64_t countElements(Value value) {
 static uint64_t countSteps(Operation *op) {
   if (auto structured = dyn_cast<linalg::LinalgOp>(op))
     return multiplySizes(structured.getStaticLoopRanges());
-  auto product = dyn_cast<ContractionInterface>(op);
-  return product ? product.getMultiplyAccumulates()
-                 : countElements(op->getResult(0));
+  SizeAnalysis fixed;
+  return std::max<uint64_t>(countMultiplyAccumulates(op, fixed),
+                            countElements(op->getResult(0)));
 }
 
 static bool hasStaticType(Value value) {

@@ -60,8 +60,11 @@ static bool computesInFloat(Operation *op) {
   auto isFloatTensor = [](Type type) {
     return isa<TensorType>(type) && isa<FloatType>(getElementTypeOrSelf(type));
   };
+  auto blocks = dyn_cast<BlockDenseOp>(op);
   return llvm::any_of(op->getResultTypes(), isFloatTensor) &&
-         !isa<DequantizeOp, DynamicQuantizeOp, linalg::FillOp>(op) &&
+         !(blocks && blocks.sumsIntegers()) &&
+         !isa<BlockGatherOp, DequantizeOp, DynamicQuantizeOp, linalg::FillOp>(
+             op) &&
          (isa<MaxPoolOp, ResizeOp>(op) || !getMovedOperand(op)) &&
          (isa<tensor::ConcatOp, tensor::PadOp>(op) ||
           !isa<tensor::TensorDialect>(op->getDialect()));

@@ -54,6 +54,7 @@ struct FloatBinary {
 };
 std::optional<FloatBinary> matchFloatBinary(Operation *op);
 
+void populateQDQBlockPatterns(RewritePatternSet &patterns);
 void populateQDQContractionPatterns(RewritePatternSet &patterns,
                                     bool roundBias);
 void populateQDQLinalgPatterns(RewritePatternSet &patterns);

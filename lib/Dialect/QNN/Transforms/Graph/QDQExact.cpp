@@ -243,4 +243,5 @@ void qnn::populateExactQDQPatterns(RewritePatternSet &patterns) {
   patterns.add<MoveOrClampStoredValues>(patterns.getContext());
   patterns.add(cancelQuantize).add(measureStored).add(padStoredValues);
   patterns.add(joinStoredValues, /*benefit=*/2);
+  populateQDQBlockPatterns(patterns);
 }

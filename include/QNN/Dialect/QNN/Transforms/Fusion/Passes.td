@@ -17,6 +17,11 @@ def QNNCheapenPass : Pass<"qnn-cheapen"> {
     for integers with which `(a * p + b * q + c) >> n`, saturated, gives the same
     results. An op for which there are none stays as it is.
   }];
+  let options = [
+    Option<"avoidFloats", "avoid-floats", "bool", "false",
+           "Also look for such a form of the product in ONNX's `qnn.mul`, which "
+           "is slower than floats in hardware">
+  ];
   let dependentDialects = ["::mlir::qnn::QNNDialect"];
 }
 

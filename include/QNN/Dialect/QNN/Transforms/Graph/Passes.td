@@ -39,11 +39,12 @@ def FoldQDQPass : Pass<"qnn-fold-qdq"> {
     | Its bias | An integer `qnn.bias_add` if it is a whole number of accumulator steps; otherwise it is added in float |
     | Add, subtract, multiply | `qnn.add`, `qnn.sub`, `qnn.mul` |
     | Average pool, mean, softmax, activation, concatenation | Their quantized forms |
+    | A float product by constant weights that are dequantized in blocks along its depth | `qnn.block_dense` |
     | A clip before the quantize | `qnn.clamp` |
     | Reshape, transpose, slice, gather, pad, max pool, nearest resize | The same op on stored values |
     | None, and equal parameters | Nothing |
 
-    The last three rows change no bit, and apply in every `scope`. With
+    The last four rows change no bit, and apply in every `scope`. With
     `qdq-models` the others apply unless the input is already made of integer
     operators or follows another convention than `onnx`: there a float op between
     a dequantize and a quantize is meant literally.
@@ -110,6 +111,19 @@ def RaiseLinalgPass : Pass<"qnn-raise-linalg"> {
 
     The last two are torch-mlir's forms. Their parameters are constants, per tensor
     or per channel.
+  }];
+  let dependentDialects = ["::mlir::qnn::QNNDialect"];
+}
+
+def FormAttentionPass : Pass<"qnn-form-attention"> {
+  let summary = "Turns attention that is spelt in plain ops into one op";
+  let description = [{
+    Two float `qnn.batch_matmul` ops around a `qnn.softmax` of the last axis become
+    a `qnn.attention`, with the same bits. Before the softmax the scores may be
+    multiplied by a number, divided by one, replaced by one where a condition
+    fails, and added to a mask, in that order. After it, NaN may be replaced by 0.
+    Keys and values that are repeated for a group of heads are read from before the
+    repetition.
   }];
   let dependentDialects = ["::mlir::qnn::QNNDialect"];
 }
