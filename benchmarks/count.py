@@ -103,7 +103,7 @@ def table(size: int) -> Layer:
     return Layer(f"table, {size} bytes", "table", function(image, ["x"], lines), size)
 
 
-def addition(convention: str, size: int) -> Layer:
+def binary(op: str, convention: str, size: int) -> Layer:
     element, zero_point = ACTIVATIONS[convention]
     image = f"tensor<{size}x{element}>"
     lines = [
@@ -111,10 +111,24 @@ def addition(convention: str, size: int) -> Layer:
         constant("sb", 0.047, "f32"),
         constant("s", 0.059, "f32"),
         constant("z", zero_point, "i32"),
-        f"%y = qnn.add %a from(%sa, %z), %b from(%sb, %z) to(%s, %z) {convention} "
+        f"%y = qnn.{op} %a from(%sa, %z), %b from(%sb, %z) to(%s, %z) {convention} "
         f": {image}, {image} -> {image}",
     ]
-    return Layer(f"add, {size} bytes, {convention}", "add", function(image, "ab", lines), size)
+    return Layer(f"{op}, {size} bytes, {convention}", op, function(image, "ab", lines), size)
+
+
+def average_pool(convention: str, size: int, channels: int) -> Layer:
+    element, zero_point = ACTIVATIONS[convention]
+    image = f"tensor<1x{size}x{size}x{channels}x{element}>"
+    lines = [
+        constant("s", 0.05, "f32"),
+        constant("z", zero_point, "i32"),
+        f"%y = qnn.avg_pool %x from(%s, %z) to(%s, %z) {convention} "
+        "{window = array<i64: 3, 3>, padding = array<i64: 1, 1, 1, 1>} "
+        f": {image} -> {image}",
+    ]
+    name = f"3x3 average pool, {size}x{size}x{channels}, {convention}"
+    return Layer(name, "pool", function(image, ["x"], lines), size * size * channels)
 
 
 def make_layers() -> Iterator[Layer]:
@@ -127,7 +141,9 @@ def make_layers() -> Iterator[Layer]:
         ):
             yield convolution(convention, taps, size, channels)
         yield convolution(convention, 3, 28, 128, groups=128)
-        yield addition(convention, 65536)
+        yield binary("add", convention, 65536)
+        yield binary("mul", convention, 65536)
+        yield average_pool(convention, 28, 128)
     yield table(65536)
 
 

@@ -15,6 +15,7 @@ from pathlib import Path
 import networks
 import numpy as np
 import onnx
+import random_decoder
 from huggingface_hub import hf_hub_download
 from onnxruntime import quantization
 from onnxruntime.quantization import QuantFormat, QuantType
@@ -98,6 +99,7 @@ MODELS: dict[str, Callable[[Path], None]] = {
     "minilm-dynamic": make_minilm,
     "yolov5s-qdq": partial(make_yolov5s, True),
     "yolov5s-qdq-no-activations": partial(make_yolov5s, False),
+    "random-decoder": partial(random_decoder.write, shape=random_decoder.Geometry()),
 }
 
 

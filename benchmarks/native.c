@@ -6,12 +6,30 @@
 
 #define _GNU_SOURCE
 #include "QNN/Runtime/qnn_thread_pool.h"
+#include "QNN/Runtime/qnn_threads.h"
 
 #include <time.h>
 
 const qnn_threads *create_threads(int32_t count) {
   qnn_thread_pool *pool = qnn_thread_pool_create(count);
   return pool ? &pool->threads : NULL;
+}
+
+static double now(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+static void note_time(void *starts, int32_t layer) {
+  ((double *)starts)[layer] = now();
+}
+
+/* One thread, which writes the time at which each layer starts. */
+const qnn_threads *create_profiler(double *starts) {
+  static qnn_profiled_threads threads = {{NULL, NULL, 1}, note_time, NULL};
+  threads.profiler = starts;
+  return &threads.threads;
 }
 
 #if defined(__x86_64__) && defined(__linux__)
@@ -21,12 +39,6 @@ const qnn_threads *create_threads(int32_t count) {
 #include <sys/syscall.h>
 #include <ucontext.h>
 #include <unistd.h>
-
-static double now(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
 
 #define FOUR(STEP, A, B, C, D) STEP(A) STEP(B) STEP(C) STEP(D)
 #define TWELVE(STEP)                                                           \

@@ -42,6 +42,7 @@ def build_native(folder: Path) -> ctypes.CDLL:
     native = ctypes.CDLL(str(library))
     native.measure_peak.restype = ctypes.c_double
     native.create_threads.restype = ctypes.c_void_p
+    native.create_profiler.restype = ctypes.c_void_p
     return native
 
 
