@@ -11,7 +11,7 @@
 using namespace mlir;
 using namespace mlir::qnn;
 
-static constexpr uint64_t kFastest = 0, kSmallest = 1;
+static constexpr uint64_t kFastest = UINT64_MAX, kSmallest = 1;
 static constexpr int kMostAttempts = 4;
 
 /// 0 if the model cannot be lowered, for the real run to report.

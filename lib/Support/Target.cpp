@@ -55,7 +55,8 @@ const qnn::TargetDefinition &qnn::getDefinition(const Target &target) {
   if (const TargetDefinition *definition = findName(target.name).first)
     return *definition;
   for (const TargetDefinition &definition : reverse(getDefinitions()))
-    if (is_contained(definition.architectures, target.triple.getArch()))
+    if (is_contained(definition.architectures, target.triple.getArch()) &&
+        (!definition.serves || definition.serves(target)))
       return definition;
   static const TargetDefinition empty;
   return empty;

@@ -28,8 +28,17 @@ struct NamedTarget {
   std::string name, triple, cpu, features;
 };
 
-/// How qemu-user runs a target's code, as a static Linux program.
+/// How another program runs a target's code.
 struct Emulator {
+  enum class Kind : uint8_t {
+    /// qemu-user, as a static Linux program.
+    Linux,
+    /// qemu-system-arm, as the firmware of a Cortex-M55 board.
+    Board,
+    /// Node.js, as a WebAssembly module.
+    Node
+  };
+
   struct SystemCalls {
     llvm::StringRef instruction;
     /// Of inline assembly: the result, the call's number and three arguments.
@@ -45,6 +54,7 @@ struct Emulator {
   int copyBytes = 32;
   llvm::StringRef countUnit = "instructions";
   bool trapsOnMisalignedScalars = false;
+  Kind kind = Kind::Linux;
 };
 
 /// All that the compiler knows of a family of processors beyond what LLVM does.
@@ -75,6 +85,8 @@ struct TargetDefinition {
   std::function<std::optional<Emulator>(const Target &)> getEmulator;
   /// Whether its vectors compute floats in software.
   bool emulatesFloats = false;
+  /// Which of the processors of its `architectures` it serves, if not all.
+  std::function<bool(const Target &)> serves;
 };
 
 /// Where two definitions claim a name or an architecture, the later one has it.

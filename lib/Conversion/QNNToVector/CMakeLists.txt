@@ -13,6 +13,9 @@ qnn_add_library(QNNToVector COMPONENT Vector
   Kernels/Contraction.cpp
   Kernels/Depthwise/DepthwiseKernel.cpp
   Kernels/Depthwise/Strips.cpp
+  Kernels/Direct/DirectKernel.cpp
+  Kernels/Direct/DirectOperands.cpp
+  Kernels/Direct/TapsKernel.cpp
   Kernels/Elementwise/ElementwiseKernel.cpp
   Kernels/Gather/GatherKernel.cpp
   Kernels/Matrix/MatrixKernel.cpp
@@ -39,7 +42,7 @@ qnn_add_library(QNNToVector COMPONENT Vector
 target_include_directories(QNNToVector PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 
 # Each is a folder of Targets, whose sources define a function defineNAME.
-set(targets X86 AArch64 Arm Hexagon RISCV)
+set(targets X86 AArch64 Arm CortexM Helium Hexagon RISCV Wasm)
 
 list(TRANSFORM targets REPLACE ".+" "Targets/\\0/*.cpp" OUTPUT_VARIABLE patterns)
 file(GLOB sources CONFIGURE_DEPENDS Targets/*.cpp ${patterns})

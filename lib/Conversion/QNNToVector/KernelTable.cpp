@@ -11,12 +11,13 @@
 using namespace mlir;
 using namespace mlir::qnn::tuned;
 
-/// Of two plans that cost the same, the earlier kind's wins.
+/// Of two plans that cost the same, the earlier kind's wins. To save memory, it
+/// wins whatever they cost.
 static constexpr const KernelKind *kKinds[] = {
-    &kDepthwiseKind,   &kMatrixKind,    &kWinogradKind,  &kPoolKind,
-    &kElementwiseKind, &kReductionKind, &kTransposeKind, &kBlocksKind,
-    &kBlockRowsKind,   &kAttentionKind, &kChainKind,     &kStreamKind,
-    &kGatherKind};
+    &kTapsKind,      &kDirectKind, &kDepthwiseKind,   &kMatrixKind,
+    &kWinogradKind,  &kPoolKind,   &kElementwiseKind, &kReductionKind,
+    &kTransposeKind, &kBlocksKind, &kBlockRowsKind,   &kAttentionKind,
+    &kChainKind,     &kStreamKind, &kGatherKind};
 
 static bool parseCount(StringRef text, int64_t &count) {
   return llvm::to_integer(text, count, 10) && count > 0;
@@ -78,6 +79,8 @@ Choice KernelTable::choose(const Layer &layer) {
       choice.refusals.emplace_back(kind->name, toString(plan.takeError()));
     else if (!choice.plan || plan->cycles < choice.plan->cycles)
       choice.plan = std::move(*plan);
+    if (choice.plan && layer.hooks.getMachine().savesMemory)
+      break;
   }
   return choice;
 }

@@ -52,8 +52,9 @@ static SmallVector<Operation *> findReaders(Value value) {
   return readers;
 }
 
-SmallVector<Footprint> tuned::estimateFootprints(Block &block,
-                                                 SizeAnalysis &sizes) {
+SmallVector<Footprint>
+tuned::estimateFootprints(Block &block, SizeAnalysis &sizes,
+                          function_ref<bool(Operation *)> overreads) {
   SmallVector<Footprint> footprints;
   DenseMap<Operation *, size_t> places;
   for (Operation &op : llvm::make_filter_range(block, takesMemory)) {
@@ -69,14 +70,10 @@ SmallVector<Footprint> tuned::estimateFootprints(Block &block,
     changes[last + 1] -= bytes;
     return bytes;
   };
-  auto hasAnchor = [](Operation *op) {
-    auto fused = dyn_cast<FusedOp>(op);
-    return fused && fused.getAnchor();
-  };
 
   for (Value argument : block.getArguments()) {
     SmallVector<Operation *> readers = findReaders(argument);
-    if (llvm::none_of(readers, hasAnchor))
+    if (llvm::none_of(readers, overreads))
       continue;
     size_t first = footprints.size();
     for (Operation *reader : readers)

@@ -20,8 +20,11 @@ struct Footprint {
   int64_t inputs = 0, results = 0;
 };
 
-/// For each op of `block` that computes or moves elements.
-SmallVector<Footprint> estimateFootprints(Block &block, SizeAnalysis &sizes);
+/// For each op of `block` that computes or moves elements. An input is copied
+/// for a reader that `overreads`.
+SmallVector<Footprint>
+estimateFootprints(Block &block, SizeAnalysis &sizes,
+                   function_ref<bool(Operation *)> overreads);
 
 } // namespace mlir::qnn::tuned
 

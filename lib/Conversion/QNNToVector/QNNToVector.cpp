@@ -157,9 +157,14 @@ llvm::Expected<std::optional<Contraction>> Converter::describe(FusedOp fused) {
   auto image = dyn_cast_if_present<ImageInterface>(anchor);
   if (image && !image.getImageAxes().isChannelsLast())
     return refuse("its layout is not NHWC");
-  if (auto product = dyn_cast_if_present<ContractionInterface>(anchor))
-    return Contraction::describe(product, sizes);
-  return std::nullopt;
+  auto product = dyn_cast_if_present<ContractionInterface>(anchor);
+  if (!product)
+    return std::nullopt;
+  llvm::Expected<Contraction> contraction =
+      Contraction::describe(product, sizes);
+  if (contraction)
+    contraction->isCompact |= hooks.getMachine().savesMemory;
+  return contraction;
 }
 
 llvm::Error Converter::convertFused(FusedOp fused) {
@@ -186,7 +191,8 @@ std::optional<LayerCost> Converter::estimate(FusedOp fused,
   Kernel kernel(fused->getResult(0), hooks, sizes);
   FusedLayer own(kernel, fused, sizes, std::move(contraction), streamedRows);
   std::optional<KernelPlan> plan = table.choose(own.layer).plan;
-  return plan ? std::optional(LayerCost{plan->cycles, plan->scratchBytes})
+  return plan ? std::optional(LayerCost{plan->cycles, plan->scratchBytes,
+                                        plan->readsExactly})
               : std::nullopt;
 }
 

@@ -17,6 +17,8 @@ using namespace mlir::qnn::tuned;
 /// A stream is one function, and LLVM's time grows faster than its length.
 static constexpr size_t kMostLayers = 12;
 static constexpr int64_t kRowsPerStep[] = {1, 2, 4, 8};
+/// What a machine that saves memory gives for it unasked.
+static constexpr double kAcceptedSlowdown = 1.02;
 
 namespace {
 /// One way to compute the ops from `first` up to some last one.
@@ -28,11 +30,15 @@ struct Option {
   int64_t bytes;
 };
 
+/// The fastest options that cover a block, for each op that ends one.
+struct Selection {
+  SmallVector<const Option *> chosen;
+  double cycles;
+};
+
 class OptionLister {
 public:
-  OptionLister(const StreamSearch &search, Block &block)
-      : search(search), footprints(estimateFootprints(block, search.sizes)),
-        ops(llvm::map_to_vector(footprints, std::mem_fn(&Footprint::op))) {}
+  OptionLister(const StreamSearch &search, Block &block);
 
   ArrayRef<Operation *> getOps() const { return ops; }
   SmallVector<Option> list(size_t last);
@@ -49,6 +55,16 @@ private:
   DenseMap<std::pair<Operation *, int64_t>, std::optional<LayerCost>> costs;
 };
 } // namespace
+
+OptionLister::OptionLister(const StreamSearch &search, Block &block)
+    : search(search) {
+  footprints = estimateFootprints(block, search.sizes, [&](Operation *op) {
+    auto fused = dyn_cast<FusedOp>(op);
+    return fused && fused.getAnchor() &&
+           !estimate(op, 0).value_or(LayerCost()).readsExactly;
+  });
+  ops = llvm::map_to_vector(footprints, std::mem_fn(&Footprint::op));
+}
 
 std::optional<LayerCost> OptionLister::estimate(Operation *op, int64_t rows) {
   auto [entry, isNew] = costs.try_emplace({op, rows});
@@ -105,8 +121,38 @@ SmallVector<Option> OptionLister::list(size_t last) {
   return options;
 }
 
+static Selection select(ArrayRef<SmallVector<Option>> options, int64_t limit) {
+  SmallVector<double> cycles(options.size() + 1, INFINITY);
+  SmallVector<const Option *> chosen(options.size());
+  cycles.front() = 0;
+  for (size_t last = 0; last < options.size(); ++last) {
+    for (const Option &option : options[last]) {
+      double total = cycles[option.first] + option.cycles;
+      if (option.bytes <= limit && total < cycles[last + 1]) {
+        cycles[last + 1] = total;
+        chosen[last] = &option;
+      }
+    }
+  }
+  return {chosen, cycles.back()};
+}
+
+/// The least limit that costs next to nothing.
+static int64_t findCheapLimit(ArrayRef<SmallVector<Option>> options) {
+  SmallVector<int64_t> limits{INT64_MAX};
+  for (ArrayRef<Option> ending : options)
+    for (const Option &option : ending)
+      limits.push_back(option.bytes);
+  llvm::sort(limits);
+  double accepted = kAcceptedSlowdown * select(options, INT64_MAX).cycles;
+  return *llvm::partition_point(limits, [&](int64_t limit) {
+    return select(options, limit).cycles > accepted;
+  });
+}
+
 SmallVector<Stream> StreamSearch::run(Block &block) const {
-  if (arenaBytes == 0 && !forced)
+  bool isUnasked = arenaBytes == 0 && machine.savesMemory && !forced;
+  if (!forced && !isUnasked && (arenaBytes == 0 || arenaBytes == INT64_MAX))
     return {};
   OptionLister lister(*this, block);
   size_t count = lister.getOps().size();
@@ -120,20 +166,10 @@ SmallVector<Stream> StreamSearch::run(Block &block) const {
     bytes.push_back(least);
   }
 
-  int64_t limit =
-      arenaBytes == 0 ? INT64_MAX : std::max(arenaBytes, bytes.back());
-  SmallVector<double> cycles(count + 1, INFINITY);
-  SmallVector<const Option *> chosen(count);
-  cycles.front() = 0;
-  for (size_t last = 0; last < count; ++last) {
-    for (const Option &option : options[last]) {
-      double total = cycles[option.first] + option.cycles;
-      if (option.bytes <= limit && total < cycles[last + 1]) {
-        cycles[last + 1] = total;
-        chosen[last] = &option;
-      }
-    }
-  }
+  int64_t limit = isUnasked         ? findCheapLimit(options)
+                  : arenaBytes == 0 ? INT64_MAX
+                                    : std::max(arenaBytes, bytes.back());
+  SmallVector<const Option *> chosen = select(options, limit).chosen;
 
   SmallVector<Stream> streams;
   for (size_t end = count; end > 0; end = chosen[end - 1]->first)

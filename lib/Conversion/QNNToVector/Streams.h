@@ -21,6 +21,7 @@ struct Stream {
 struct LayerCost {
   double cycles = 0;
   int64_t scratchBytes = 0;
+  bool readsExactly = false;
 };
 
 struct StreamSearch {
@@ -30,7 +31,7 @@ struct StreamSearch {
 
   const Machine &machine;
   SizeAnalysis &sizes;
-  /// 0 for no limit.
+  /// `INT64_MAX` for no limit. So is 0, unless the machine `savesMemory`.
   int64_t arenaBytes;
   int64_t threads;
   /// If set, streams are as long as they can be, whatever they cost.

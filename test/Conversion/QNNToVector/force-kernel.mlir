@@ -18,7 +18,7 @@
 // UNMET: remark: no forced kernel: the forced tile or dot does not fit it on this target
 // UNMET: warning: no layer takes the forced kernel 'matrix:tile=9x64': the forced tile
 // NONE: warning: no layer takes the forced kernel 'pool': none is of the sort that it is for
-// KIND: error: force-kernel: unknown kind 'fft'; the kinds are depthwise, matrix, winograd,
+// KIND: error: force-kernel: unknown kind 'fft'; the kinds are taps, direct, depthwise, matrix, winograd,
 // KEY: error: force-kernel: expected matrix[:tile=ROWSxCHANNELS][:dot=NAME], but got '{{patch=2|tile=4}}'
 func.func @layers(%x: tensor<1x8x8x32xi8>, %y: tensor<1x6x6x32xi8>)
     -> (tensor<1x6x6x32xi32>, tensor<1x4x4x32xi32>) {

@@ -43,6 +43,11 @@ struct Machine {
   /// Weights beyond this size come from the last-level cache for every band.
   int64_t secondCacheBytes = 384 << 10;
   double lastCacheBytesPerCycle = 5;
+  /// Whether bytes count for more than the last few cycles: constants stay
+  /// narrow, and layers stream unasked.
+  bool savesMemory = false;
+  /// Whether a shift is slow unless all lanes have the same count.
+  bool hasOnlyUniformShifts = false;
 
   int64_t getVectorBytes() const { return 4 * lanes; }
 };
@@ -88,6 +93,25 @@ struct Dot {
   bool isFloat() const { return activation.isF32(); }
   Type getOperandType() const;
   Type getAccumulatorType() const;
+};
+
+/// An instruction that adds, to one scalar, the products of `depth`
+/// neighbouring activations and as many signed bytes of weights.
+struct ScalarDot {
+  std::string name;
+  /// i8, ui8 or i16.
+  Type activation;
+  int64_t depth = 1;
+  /// If not empty, the place of each weight among the bytes of a step.
+  SmallVector<int64_t, 4> places = {};
+  /// The results that one instruction of an epilogue works on.
+  int64_t lanes = 1;
+  /// The tiles whose operands and sums fit the registers, as rows and channels.
+  SmallVector<std::pair<int64_t, int64_t>> tiles = {{2, 2}, {1, 4}};
+  /// The instructions of a step: for each sum, each row and each channel.
+  double perSum = 1, perRow = 1, perChannel = 1;
+  /// Whether a masked load is cheap, so that a short last step is still one.
+  bool masksLoads = false;
 };
 
 /// The constants of a `qnn.rescale twice`, as i32 vectors.
@@ -187,6 +211,15 @@ public:
   virtual void rearrangeSums(VectorBuilder &b, const Dot &dot,
                              MutableArrayRef<Value> sums, int64_t rows) const {}
 
+  /// For 8-bit or 16-bit activations, on a core whose sums are best kept in
+  /// scalars. It then gets the `direct` and `taps` kernels.
+  virtual std::optional<ScalarDot> getScalarDot(Type input) const {
+    return std::nullopt;
+  }
+  /// `sum` is an i32, and the others are vectors of `dot.depth` lanes.
+  virtual Value scalarDot(VectorBuilder &b, const ScalarDot &dot, Value sum,
+                          Value activations, Value weights) const;
+
   /// Lane `i * rows.size() + j` of the result is lane `i` of `rows[j]`.
   virtual Value interleave(VectorBuilder &b, ArrayRef<Value> rows) const;
 
@@ -243,6 +276,12 @@ public:
                           ArrayRef<int64_t> sources) const;
 
 protected:
+  /// `rescaleTwice` by an instruction that shifts one register to the left, or
+  /// for a negative count to the right, with ties upward.
+  Value rescaleByRoundingShift(VectorBuilder &b, Value input,
+                               const TwiceConstants &constants,
+                               function_ref<Value(Value, Value)> shift) const;
+
   Machine machine;
 };
 

@@ -160,6 +160,9 @@ public:
   /// An `alignment` of 0 is what follows from the array and the index.
   Value load(const Array &array, const Index &index, int64_t lanes,
              int64_t alignment = 0);
+  /// Reads only `count` elements, and gives zeros in the other lanes.
+  Value loadMasked(const Array &array, const Index &index, int64_t lanes,
+                   int64_t count);
   Value loadScalar(const Array &array, const Index &index);
   /// The columns of `kColumns` words from `first` on, with a lane for each
   /// start of a row.

@@ -292,8 +292,10 @@ void Kernel::forEachRange(ArrayRef<WorkAxis> axes, RangeBody compute,
 
 Value Kernel::storeConstants(SmallVector<char, 0> block, SymbolTable &symbols) {
   auto size = static_cast<int64_t>(block.size());
-  int64_t alignment = std::min(ceilPowerOf2(size - kernel_abi::kOverreadBytes),
-                               kernel_abi::kAlignment);
+  int64_t alignment =
+      std::min(ceilPowerOf2(size - kernel_abi::kOverreadBytes),
+               getMachine().savesMemory ? getMachine().getVectorBytes()
+                                        : kernel_abi::kAlignment);
   auto bytes = std::make_shared<SmallVector<char, 0>>(std::move(block));
   auto type = RankedTensorType::get(size, builder.getI8Type());
   OpBuilder outside(op->getContext());

@@ -126,6 +126,10 @@ public:
   /// Whether other kernels pack the same weights.
   bool sharesWeights = false;
 
+  /// Whether no segment passes the last channel, so that constants for each
+  /// channel need nothing after it.
+  bool staysInRows = false;
+
   /// Starts another block of constants. Equal blocks are stored once.
   void separateConstants();
   /// A copy of `data`, aligned for vectors.

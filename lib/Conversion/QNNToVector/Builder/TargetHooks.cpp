@@ -69,6 +69,16 @@ void TargetHooks::multiplyStep(VectorBuilder &b, const Dot &dot,
   }
 }
 
+Value TargetHooks::scalarDot(VectorBuilder &b, const ScalarDot &dot, Value sum,
+                             Value activations, Value weights) const {
+  for (int64_t i = 0; i < getLanes(activations); ++i) {
+    Value x = b.convert(b.extract(activations, i), b.getI32Type(),
+                        dot.activation.isUnsignedInteger());
+    sum = b.add(sum, b.mul(x, b.convert(b.extract(weights, i), x.getType())));
+  }
+  return sum;
+}
+
 Value TargetHooks::interleave(VectorBuilder &b, ArrayRef<Value> rows) const {
   if (rows.size() == 1)
     return rows.front();
@@ -113,6 +123,26 @@ Value TargetHooks::rescaleTwice(VectorBuilder &b, Value input,
   Value roundsUp = b.isLess(half, b.add(remainder, b.shiftRight(high, 31)));
   Value floor = b.emit<arith::ShRSIOp>(high, constants.rightShift);
   return b.sub(floor, b.convert(roundsUp, b.getI32Type()));
+}
+
+Value TargetHooks::rescaleByRoundingShift(
+    VectorBuilder &b, Value input, const TwiceConstants &constants,
+    function_ref<Value(Value, Value)> shift) const {
+  if (constants.leftShift)
+    input = b.emit<arith::ShLIOp>(input, constants.leftShift);
+  Value high = multiplyHighRounded(b, input, constants.multiplier);
+  if (!constants.rightShift)
+    return high;
+  return b.mapParts(
+      {high, constants.rightShift}, machine.lanes, [&](ArrayRef<Value> parts) {
+        Value value = parts[0], count = b.sub(b.like(parts[1], 0), parts[1]);
+        // A negative value first loses 1, unless it is not shifted. It is above
+        // INT32_MIN, as the multiplier is < 1.
+        if (constants.keepsNegatives)
+          value = b.add(value,
+                        b.shiftRight(b.emit<arith::AndIOp>(value, count), 31));
+        return shift(value, count);
+      });
 }
 
 Value TargetHooks::rescaleOnce(VectorBuilder &b, Rounding rounding, Value input,

@@ -422,6 +422,19 @@ Value VectorBuilder::load(const Array &array, const Index &index, int64_t lanes,
   return bitcast(load, array.element);
 }
 
+Value VectorBuilder::loadMasked(const Array &array, const Index &index,
+                                int64_t lanes, int64_t count) {
+  auto type = VectorType::get(lanes * getScale(array),
+                              getElementTypeOrSelf(array.memref));
+  SmallVector<bool> isRead(count * getScale(array), true);
+  isRead.resize(type.getNumElements());
+  Value mask = emit<arith::ConstantOp>(getBoolVectorAttr(isRead));
+  Value zeros = constant(type, 0);
+  return bitcast(emit<vector::MaskedLoadOp>(
+                     type, array.memref, getAddress(array, index), mask, zeros),
+                 array.element);
+}
+
 Value VectorBuilder::loadScalar(const Array &array, const Index &index) {
   return extract(load(array, index, 1), 0);
 }

@@ -51,6 +51,8 @@ private:
   struct ProvenOperands {
     Operand multiplier, shift, resultOffset;
     std::optional<Operand> threshold;
+    /// The powers of two that make up for one shift in all channels.
+    std::optional<Operand> factor;
   };
   /// The bits of a `ProvenFloatRescale` for each channel.
   struct ProvenFloatOperands {

@@ -197,6 +197,26 @@ static Interval getObservedRange(RescaleOp op) {
   return {least, greatest};
 }
 
+/// Gives all `forms` the greatest of their shifts, and returns the factors that
+/// make up for it; or does nothing, if a product could overflow.
+static SmallVector<int32_t> unifyShifts(MutableArrayRef<ProvenRescale> forms,
+                                        ArrayRef<Interval> ranges) {
+  auto shifts = llvm::map_range(forms, std::mem_fn(&ProvenRescale::shift));
+  int32_t common = *llvm::max_element(shifts);
+  if (llvm::all_equal(shifts) || common > 30)
+    return {};
+  SmallVector<int32_t> factors;
+  for (auto [form, range] : llvm::zip_equal(forms, ranges)) {
+    int64_t high = (range.max + form.inputOffset) * form.multiplier >> 32;
+    if (!llvm::isInt<32>(high *
+                         factors.emplace_back(1 << (common - form.shift))))
+      return {};
+  }
+  for (ProvenRescale &form : forms)
+    form.shift = common;
+  return factors;
+}
+
 void Epilogue::cheapenRescale(RescaleOp op, MutableArrayRef<int32_t> bias,
                               ArrayRef<Interval> ranges) {
   auto match = [&](Value parameter) {
@@ -265,6 +285,9 @@ void Epilogue::cheapenRescale(RescaleOp op, MutableArrayRef<int32_t> bias,
   if (forms.empty())
     return;
   ProvenOperands &proven = plan.proven.emplace();
+  if (kernel.getMachine().hasOnlyUniformShifts)
+    if (auto factors = unifyShifts(forms, ranges); !factors.empty())
+      proven.factor = createChannelOperand(factors);
   proven.multiplier = collect(forms, &ProvenRescale::multiplier);
   proven.shift = collect(forms, &ProvenRescale::shift);
   proven.resultOffset = collect(forms, &ProvenRescale::resultOffset);
@@ -282,6 +305,8 @@ Value Epilogue::emitProvenRescale(ProvenOperands &proven, Value input) {
   if (proven.threshold)
     high = b.add(high, b.convert(b.isLess(input, load(*proven.threshold)),
                                  b.getI32Type()));
+  if (proven.factor)
+    high = b.mul(high, load(*proven.factor));
   high = b.emit<arith::ShRSIOp>(high, load(proven.shift));
   return b.add(high, load(proven.resultOffset));
 }

@@ -6,6 +6,8 @@
 
 #include "Operand.h"
 
+#include "QNN/Dialect/QNN/IR/TensorUtils.h"
+
 using namespace mlir;
 using namespace mlir::qnn;
 using namespace mlir::qnn::tuned;
@@ -73,15 +75,37 @@ bool Operand::canSpanRows(const ResultShape &shape) const {
   return isUniform || isFull || isConstantPerChannel(shape);
 }
 
+/// Words in as few bytes as hold them all.
+static TensorData narrowWords(const TensorData &data) {
+  if (!data.getElementType().isSignlessInteger(32))
+    return data;
+  for (unsigned bits : {8, 16}) {
+    if (llvm::any_of(llvm::seq(data.size()), [&](int64_t i) {
+          return !llvm::isIntN(bits, data.getInt(i));
+        }))
+      continue;
+    TensorData narrow = TensorData::zeros(data.getType().clone(
+        IntegerType::get(data.getType().getContext(), bits)));
+    for (int64_t i = 0; i < data.size(); ++i)
+      narrow.setInt(i, data.getInt(i));
+    return narrow;
+  }
+  return data;
+}
+
 void Operand::place(Kernel &kernel, const ResultShape &shape) {
   if (array)
     return;
-  if (!data)
+  if (!data) {
     array = kernel.addInput(value);
-  else if (!isFull && isConstantPerChannel(shape))
-    array = kernel.addConstant(repeatChannels(data, kernel.getMachine()));
-  else
-    array = kernel.addConstant(data);
+    return;
+  }
+  const Machine &machine = kernel.getMachine();
+  TensorData stored =
+      machine.savesMemory && !kernel.sharesCode ? narrowWords(data) : data;
+  if (!isFull && !kernel.staysInRows && isConstantPerChannel(shape))
+    stored = repeatChannels(stored, machine);
+  array = kernel.addConstant(stored);
 }
 
 static Value createFirstElement(VectorBuilder &b, const TensorData &data,
@@ -101,6 +125,13 @@ Value Operand::load(Kernel &kernel, const ResultShape &shape, Chunk chunk) {
       (!kernel.sharesCode || data.size() > shape.getChannels().getLeast()))
     return createFirstElement(b, data, countLanes(chunk));
   place(kernel, shape);
+  Value stored = loadStored(kernel, shape, chunk);
+  return data ? b.convert(stored, getSignless(data.getElementType())) : stored;
+}
+
+Value Operand::loadStored(Kernel &kernel, const ResultShape &shape,
+                          Chunk chunk) const {
+  VectorBuilder &b = kernel.getBuilder();
   if (isUniform)
     return b.splat(b.loadScalar(array, 0), countLanes(chunk));
 

@@ -68,6 +68,7 @@ private:
   void classify(const Sizes &sizes);
   bool isConstantPerChannel(const ResultShape &shape) const;
   void place(Kernel &kernel, const ResultShape &shape);
+  Value loadStored(Kernel &kernel, const ResultShape &shape, Chunk chunk) const;
 
   Value value;
   TensorData data;

@@ -56,6 +56,8 @@ struct KernelPlan {
   std::function<void(Kernel &)> emit;
   /// About what each thread needs, where that grows with the layer.
   int64_t scratchBytes = 0;
+  /// Whether it is known by now that no input need be copied for its slack.
+  bool readsExactly = false;
 };
 
 /// Of the plans that the kinds offer for a layer, the cheapest is emitted.
@@ -96,7 +98,8 @@ inline std::string spell(const Sizes &sizes) {
 
 extern const KernelKind kMatrixKind, kWinogradKind, kDepthwiseKind, kPoolKind,
     kElementwiseKind, kReductionKind, kTransposeKind, kBlocksKind,
-    kBlockRowsKind, kAttentionKind, kChainKind, kStreamKind, kGatherKind;
+    kBlockRowsKind, kAttentionKind, kChainKind, kStreamKind, kGatherKind,
+    kDirectKind, kTapsKind;
 
 } // namespace mlir::qnn::tuned
 

@@ -4,41 +4,36 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "QNN/Conversion/QNNToVector/TargetHooks.h"
+#include "Targets/GenericHooks.h"
+
 #include "QNN/Support/TargetRegistry.h"
 
 using namespace mlir;
 using namespace mlir::qnn;
 using namespace mlir::qnn::tuned;
 
-namespace {
-class GenericHooks : public TargetHooks {
-public:
-  explicit GenericHooks(const Target &target) {
-    auto hasAny = [&](ArrayRef<StringRef> features) {
-      return llvm::any_of(
-          features, [&](StringRef name) { return target.hasFeature(name); });
-    };
-    if (hasAny({"neon", "zve32x", "simd128", "altivec", "lsx"}))
-      return;
-    // Without vector registers, each of ours takes four scalar ones.
-    bool hasFewScalars = target.triple.isARM() || target.triple.isThumb();
-    machine.registers = hasAny({"mve", "sse2"}) ? 8 : hasFewScalars ? 4 : 6;
-  }
+GenericHooks::GenericHooks(const Target &target) {
+  auto hasAny = [&](ArrayRef<StringRef> features) {
+    return llvm::any_of(
+        features, [&](StringRef name) { return target.hasFeature(name); });
+  };
+  if (hasAny({"neon", "zve32x", "simd128", "altivec", "lsx"}))
+    return;
+  // Without vector registers, each of ours takes four scalar ones.
+  bool hasFewScalars = target.triple.isARM() || target.triple.isThumb();
+  machine.registers = hasAny({"mve", "sse2"}) ? 8 : hasFewScalars ? 4 : 6;
+}
 
-  /// One product a step needs no shuffles, and leaves weights at their size.
-  Dot getMatrixDot(Type input, int64_t) const override {
-    Dot dot = getDot(input);
-    if (dot.isFloat())
-      return dot;
-    dot.stepBits = input.getIntOrFloatBitWidth();
-    dot.activation = IntegerType::get(input.getContext(), dot.stepBits);
-    dot.cycles = 1;
-    dot.temporaries = 1;
+Dot GenericHooks::getMatrixDot(Type input, int64_t) const {
+  Dot dot = getDot(input);
+  if (dot.isFloat())
     return dot;
-  }
-};
-} // namespace
+  dot.stepBits = input.getIntOrFloatBitWidth();
+  dot.activation = IntegerType::get(input.getContext(), dot.stepBits);
+  dot.cycles = 1;
+  dot.temporaries = 1;
+  return dot;
+}
 
 std::unique_ptr<TargetHooks> TargetHooks::create(const Target &target,
                                                  bool emulateDot) {

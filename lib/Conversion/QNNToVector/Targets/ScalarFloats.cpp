@@ -60,37 +60,43 @@ static Value *computeLane(IRBuilderBase &builder, Instruction &instruction,
 }
 
 /// The optimizer makes these of loops. It leaves float sums in their order.
-static Value *findExtreme(IRBuilderBase &builder, IntrinsicInst &call) {
-  if (!is_contained(
+static Value *findExtreme(IRBuilderBase &builder, Instruction &instruction) {
+  auto *call = dyn_cast<IntrinsicInst>(&instruction);
+  if (!call ||
+      !is_contained(
           {Intrinsic::vector_reduce_fmax, Intrinsic::vector_reduce_fmaximum,
            Intrinsic::vector_reduce_fmin, Intrinsic::vector_reduce_fminimum},
-          call.getIntrinsicID()))
+          call->getIntrinsicID()))
     return nullptr;
-  Value *vector = call.getArgOperand(0);
+  Value *vector = call->getArgOperand(0);
   Value *result = builder.CreateExtractElement(vector, uint64_t{0});
   for (unsigned lane :
        seq(1U, cast<FixedVectorType>(vector->getType())->getNumElements()))
     result = builder.CreateBinaryIntrinsic(
-        getMinMaxReductionIntrinsicOp(call.getIntrinsicID()), result,
+        getMinMaxReductionIntrinsicOp(call->getIntrinsicID()), result,
         builder.CreateExtractElement(vector, lane));
   return result;
 }
 
-static Value *scalarize(IRBuilderBase &builder, Instruction &instruction) {
-  auto *type = dyn_cast<FixedVectorType>(instruction.getType());
-  if (auto *call = dyn_cast<IntrinsicInst>(&instruction); call && !type)
-    return findExtreme(builder, *call);
-  if (!type || !qnn::isFloatArithmetic(instruction))
-    return nullptr;
-  Value *result = PoisonValue::get(type);
-  for (unsigned lane : seq(type->getNumElements()))
-    result = builder.CreateInsertElement(
-        result, computeLane(builder, instruction, lane), lane);
-  return result;
+void qnn::scalarize(Module &module,
+                    function_ref<bool(const Instruction &)> isMeant) {
+  rewriteInstructions(
+      module,
+      [&](IRBuilderBase &builder, Instruction &instruction) -> llvm::Value * {
+        auto *type = dyn_cast<llvm::FixedVectorType>(instruction.getType());
+        if (!type || !isMeant(instruction))
+          return nullptr;
+        llvm::Value *result = PoisonValue::get(type);
+        for (unsigned lane : seq(type->getNumElements()))
+          result = builder.CreateInsertElement(
+              result, computeLane(builder, instruction, lane), lane);
+        return result;
+      });
 }
 
 void qnn::scalarizeFloats(Module &module) {
-  rewriteInstructions(module, scalarize);
+  rewriteInstructions(module, findExtreme);
+  scalarize(module, isFloatArithmetic);
 }
 
 static Value *choose(IRBuilderBase &builder, Instruction &instruction) {
@@ -110,6 +116,11 @@ static Value *choose(IRBuilderBase &builder, Instruction &instruction) {
       format.choose(lhs, rhs, isGreater, propagatesNaN).get(), type);
 }
 
-void qnn::chooseInIntegers(Module &module) {
-  rewriteInstructions(module, choose);
+void qnn::chooseInIntegers(Module &module, bool onlyDoubles) {
+  rewriteInstructions(
+      module, [&](IRBuilderBase &builder, Instruction &instruction) {
+        return onlyDoubles && !instruction.getType()->isDoubleTy()
+                   ? nullptr
+                   : choose(builder, instruction);
+      });
 }

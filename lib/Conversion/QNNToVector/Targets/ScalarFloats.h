@@ -15,12 +15,16 @@ namespace mlir::qnn {
 /// bits.
 bool isFloatArithmetic(const llvm::Instruction &instruction);
 
-/// Replaces each such instruction on vectors by one for each lane, for a
-/// processor whose vector unit is not IEEE's. To be run after optimization.
+/// Replaces each instruction on vectors that `isMeant` by one for each lane. To
+/// be run after optimization.
+void scalarize(llvm::Module &module,
+               llvm::function_ref<bool(const llvm::Instruction &)> isMeant);
+
+/// Does so for float arithmetic, where the vector unit is not IEEE's.
 void scalarizeFloats(llvm::Module &module);
 
 /// Computes the greater or lesser of two scalars from their bits.
-void chooseInIntegers(llvm::Module &module);
+void chooseInIntegers(llvm::Module &module, bool onlyDoubles = false);
 
 /// Replaces each instruction for which `rewrite` builds a value in front of it.
 void rewriteInstructions(llvm::Module &module,

@@ -223,19 +223,8 @@ Value AArch64Hooks::multiplyHighRounded(VectorBuilder &b, Value lhs,
 
 Value AArch64Hooks::rescaleTwice(VectorBuilder &b, Value input,
                                  const TwiceConstants &constants) const {
-  if (constants.leftShift)
-    input = b.emit<arith::ShLIOp>(input, constants.leftShift);
-  Value high = multiplyHighRounded(b, input, constants.multiplier);
-  if (!constants.rightShift)
-    return high;
-  return b.mapParts(
-      {high, constants.rightShift}, machine.lanes, [&](ArrayRef<Value> parts) {
-        Value value = parts[0], count = b.sub(b.like(parts[1], 0), parts[1]);
-        // srshl rounds ties upward, so a negative value first loses 1, unless
-        // it is not shifted. It is above INT32_MIN, as the multiplier is < 1.
-        if (constants.keepsNegatives)
-          value = b.add(value,
-                        b.shiftRight(b.emit<arith::AndIOp>(value, count), 31));
+  return rescaleByRoundingShift(
+      b, input, constants, [&](Value value, Value count) {
         return call(b, "srshl", count.getType(), {value, count});
       });
 }

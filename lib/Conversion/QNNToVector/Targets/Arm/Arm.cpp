@@ -13,11 +13,13 @@ static void rewriteFloats(llvm::Module &module, const Target &target) {
   // For a scalar maximum LLVM would use NEON, or without an FPU call
   // `fmaximumf`, which few C libraries have.
   bool lacksMaximum = target.hasFeature("neon") || !target.hasFeature("vfp2sp");
+  // On an FPU for single precision, it cannot select a maximum of doubles.
+  bool lacksDoubles = !target.hasFeature("fp64");
   // NEON and Helium flush subnormals to zero, whatever the mode.
-  if (lacksMaximum || target.hasFeature("mve.fp"))
+  if (lacksMaximum || lacksDoubles || target.hasFeature("mve.fp"))
     scalarizeFloats(module);
-  if (lacksMaximum)
-    chooseInIntegers(module);
+  if (lacksMaximum || lacksDoubles)
+    chooseInIntegers(module, /*onlyDoubles=*/!lacksMaximum);
 }
 
 TargetDefinition mlir::qnn::defineArm() {
@@ -29,11 +31,9 @@ TargetDefinition mlir::qnn::defineArm() {
     return isFirmware && !target.triple.isHardFloatABI() ? "-fpregs" : "";
   };
   arm.afterOptimization = rewriteFloats;
-  arm.getEmulator = [](const Target &target) -> Emulator {
-    // Apart from MVE, the A profile has all that compiled M-profile code uses.
-    return {"qemu-arm",
-            target.hasFeature("mve") ? "cortex-m55" : "max",
-            {"svc #0", "={r0},{r7},{r0},{r1},{r2}", 3, 4, 1}};
+  arm.getEmulator = [](const Target &) -> Emulator {
+    return {
+        "qemu-arm", "max", {"svc #0", "={r0},{r7},{r0},{r1},{r2}", 3, 4, 1}};
   };
   return arm;
 }
