@@ -13,6 +13,7 @@
 #include "QNN/Target/LLVM/CodeGen.h"
 #include "QNN/Target/LLVM/Header.h"
 #include "QNN/Target/LLVM/Linker.h"
+#include "QNN/Target/LLVM/WasmModule.h"
 #include "Weights.h"
 #include "mlir/IR/Verifier.h"
 
@@ -129,6 +130,11 @@ static LogicalResult checkCompilable(Location loc,
   if (artifact == Artifact::SharedLibrary && !target.triple.isOSBinFormatELF())
     return emitError(loc) << "a shared library can only be linked for an ELF "
                              "target; write an object instead";
+  if (artifact == Artifact::WasmModule &&
+      target.triple.getArch() != llvm::Triple::wasm32)
+    return emitError(loc)
+           << "a WebAssembly module needs a target such as wasm32-simd, not '"
+           << target.name << "'";
   return success();
 }
 
@@ -151,7 +157,8 @@ static void warnOfDependencies(Location loc, const CompiledModel &model) {
           .value_or(std::vector<std::string>());
   llvm::erase_if(symbols, [](StringRef name) {
     return name.contains("memcpy") || name.contains("memmove") ||
-           name.contains("memset") || name == "_GLOBAL_OFFSET_TABLE_";
+           name.contains("memset") || name == "_GLOBAL_OFFSET_TABLE_" ||
+           name == "__stack_pointer" || name == "__indirect_function_table";
   });
   if (!symbols.empty())
     emitWarning(loc) << "the code for '" << model.target.name
@@ -203,6 +210,10 @@ FailureOr<CompiledModel> qnn::compileModel(ModuleOp module,
       failed(report(loc,
                     linkObjects({model.code}, {"-shared", "--soname=" + soname})
                         .moveInto(model.code))))
+    return failure();
+  if (artifact == Artifact::WasmModule &&
+      failed(report(
+          loc, linkWasmModule(model.code, model.info).moveInto(model.code))))
     return failure();
   if (options.afterStage)
     options.afterStage("codegen", module);

@@ -33,14 +33,22 @@ public:
       return failure();
     ArrayRef<uint64_t> counts = model->getLayerCounts();
     costs.assign(counts.begin(), counts.end());
+    if (isTimed())
+      for (double &cost : costs)
+        cost *= 1e-9;
     return success();
   }
 
   void reset() override { model->reset(); }
   ArrayRef<double> getLayerCosts() const override { return costs; }
-  StringRef getCostUnit() const override { return model->getCountUnit(); }
+  StringRef getCostUnit() const override {
+    return isTimed() ? "seconds" : model->getCountUnit();
+  }
+  bool runsElsewhere() const override { return true; }
 
 private:
+  bool isTimed() const { return model->getCountUnit() == "nanoseconds"; }
+
   std::unique_ptr<EmulatedModel> model;
   Location loc;
   std::vector<double> costs;

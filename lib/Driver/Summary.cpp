@@ -12,7 +12,9 @@
 #include "QNN/Dialect/QNN/IR/QNN.h"
 #include "QNN/Dialect/QNN/IR/TensorData.h"
 #include "QNN/Dialect/QNN/IR/TensorUtils.h"
+#include "QNN/Driver/Diagnostics.h"
 #include "QNN/Driver/Load.h"
+#include "QNN/Target/LLVM/CodeGen.h"
 #include "QNN/Target/Offload/Partitioner.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -217,6 +219,15 @@ struct LoweringWatch : PassInstrumentation {
 };
 } // namespace
 
+static llvm::Error measureFirmware(ModuleOp lowered, const Target &target,
+                                   FirmwareSummary &firmware) {
+  CodeGenOptions options;
+  options.reportStack = [&](uint64_t bytes) { firmware.stackBytes = bytes; };
+  auto object = generateCode(lowered, target, CodeKind::Object, options);
+  return object ? getLoadedBytes(*object).moveInto(firmware.flashBytes)
+                : object.takeError();
+}
+
 FailureOr<ModelSummary> qnn::summarizeModel(ModuleOp module,
                                             CompileOptions options) {
   if (options.engine == Engine::Reference)
@@ -250,6 +261,12 @@ FailureOr<ModelSummary> qnn::summarizeModel(ModuleOp module,
   OwningOpRef<ModuleOp> copy = module.clone();
   if (failed(runStages(*copy, options)))
     return failure();
+  std::optional<FirmwareSummary> firmware;
+  Target target = llvm::cantFail(Target::parse(options.target));
+  if (target.isBareMetal() && target.triple.isOSBinFormatELF() &&
+      failed(report(module.getLoc(),
+                    measureFirmware(*copy, target, firmware.emplace()))))
+    return failure();
   auto getBytes = [&](StringRef name) -> int64_t {
     auto bytes = copy.get()->getAttrOfType<IntegerAttr>(name);
     return bytes ? bytes.getInt() : 0;
@@ -257,5 +274,6 @@ FailureOr<ModelSummary> qnn::summarizeModel(ModuleOp module,
   return ModelSummary{observer.finish(options.engine),
                       getBytes(kArenaBytesAttr), getBytes(kConstantBytesAttr),
                       signature->takesShapes ? signature->inputs
-                                             : std::vector<TensorInfo>()};
+                                             : std::vector<TensorInfo>(),
+                      firmware};
 }

@@ -81,5 +81,8 @@ std::string ModelSummary::format() const {
   os << llvm::formatv("{0} layers, {1:N} multiply-accumulates; arena {2:N} "
                       "bytes, weights {3:N} bytes\n",
                       layers.size(), macs, arenaBytes, constantBytes);
+  if (firmware)
+    os << llvm::formatv("flash {0:N} bytes, stack {1:N} bytes\n",
+                        firmware->flashBytes, firmware->stackBytes);
   return text;
 }

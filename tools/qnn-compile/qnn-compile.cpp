@@ -42,6 +42,7 @@ struct Flags {
       "emit", cl::desc("What to write (default: by the extension of -o)"),
       cl::values(clEnumValN(Artifact::Object, "object", ".o"),
                  clEnumValN(Artifact::SharedLibrary, "shared", ".so"),
+                 clEnumValN(Artifact::WasmModule, "wasm", ".wasm"),
                  clEnumValN(Artifact::Assembly, "asm", ".s"),
                  clEnumValN(Artifact::LLVMIR, "llvm", ".ll, optimized")),
       cl::cat(tool.category)};
@@ -70,6 +71,7 @@ static std::optional<Artifact> chooseArtifact(const Flags &flags) {
              llvm::sys::path::extension(flags.output).lower())
       .Cases({".o", ".obj"}, Artifact::Object)
       .Case(".so", Artifact::SharedLibrary)
+      .Case(".wasm", Artifact::WasmModule)
       .Case(".s", Artifact::Assembly)
       .Case(".ll", Artifact::LLVMIR)
       .Default(std::nullopt);
@@ -120,7 +122,8 @@ static LogicalResult compile(Tool &tool, const Flags &flags) {
            << "give -o NAME.o, -o NAME.so or --summary";
   if (!flags.output.empty() && !artifact && flags.stopAfter.empty())
     return emitError(tool.getLocation())
-           << "-o must end in .o, .so, .s or .ll, unless --emit says what to "
+           << "-o must end in .o, .so, .wasm, .s or .ll, unless --emit says "
+              "what to "
               "write";
   if (flags.maxThreads.getNumOccurrences() > 0 &&
       failed(checkThreadCount(tool.getLocation(), flags.maxThreads)))
@@ -137,6 +140,8 @@ static LogicalResult compile(Tool &tool, const Flags &flags) {
   file->reset();
 
   CompileOptions options = flags.compile.getOptions();
+  if (artifact == Artifact::WasmModule && options.target == "host")
+    options.target = "wasm32-simd";
   options.freedWeights = FreedWeights::Derived;
   options.maxThreads = flags.maxThreads;
   options.profile = flags.profile;

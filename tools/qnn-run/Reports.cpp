@@ -80,7 +80,9 @@ FailureOr<Measurements> qnn::measure(const Executable &executable,
     if (failed(run()))
       return failure();
     std::chrono::duration<double> elapsed = Clock::now() - start;
-    result.seconds.push_back(elapsed.count());
+    result.seconds.push_back(executable.runsElsewhere()
+                                 ? llvm::sum_of(executable.getLayerCosts())
+                                 : elapsed.count());
     for (auto [costs, cost] :
          llvm::zip_equal(result.layerCosts, executable.getLayerCosts()))
       costs.push_back(cost);

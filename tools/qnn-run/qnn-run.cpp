@@ -87,7 +87,11 @@ static LogicalResult writeFolder(Tool &tool, StringRef path,
 static CompileOptions getCompileOptions(const Flags &flags) {
   CompileOptions options = flags.compile.getOptions();
   options.maxThreads = flags.threads;
-  options.profile = flags.profile;
+  std::optional<Target> target =
+      llvm::expectedToOptional(Target::parse(options.target));
+  // Only the marks of its layers can time a run in another process.
+  options.profile =
+      flags.profile || (flags.benchmark && target && target->triple.isWasm());
   return options;
 }
 

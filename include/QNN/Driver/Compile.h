@@ -16,7 +16,13 @@
 
 namespace mlir::qnn {
 
-enum class Artifact : uint8_t { Object, SharedLibrary, Assembly, LLVMIR };
+enum class Artifact : uint8_t {
+  Object,
+  SharedLibrary,
+  Assembly,
+  LLVMIR,
+  WasmModule
+};
 
 /// Large constants belong to the context, and by default stay as long as it.
 enum class FreedWeights : uint8_t {

@@ -38,6 +38,10 @@ public:
   /// What the costs count. Only an executable that has "seconds" may be timed.
   virtual StringRef getCostUnit() const { return "seconds"; }
 
+  /// Whether a run starts another process, so that only the layers' costs tell
+  /// its time.
+  virtual bool runsElsewhere() const { return false; }
+
   const ModelInfo &getInfo() const { return info; }
   const Signature &getSignature() const { return info.signature; }
 

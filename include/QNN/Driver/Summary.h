@@ -29,6 +29,13 @@ struct LayerSummary {
   std::vector<std::string> kernels;
 };
 
+/// What firmware must set aside for a model, beside its arena.
+struct FirmwareSummary {
+  uint64_t flashBytes = 0;
+  /// Without the frames of `memcpy` and the runtime library.
+  uint64_t stackBytes = 0;
+};
+
 struct ModelSummary {
   /// A table of the layers with their reasons, then the totals.
   std::string format() const;
@@ -39,6 +46,8 @@ struct ModelSummary {
   /// Empty unless the model takes shapes. Then a layer's input shapes, and its
   /// multiply-accumulates, are the greatest.
   std::vector<TensorInfo> inputs = {};
+  /// For an ELF target with no operating system.
+  std::optional<FirmwareSummary> firmware = std::nullopt;
 };
 
 /// Lowers a copy of `module`, and watches what becomes of its ops.

@@ -5,6 +5,8 @@ qnn_add_library(QNNTargetLLVM COMPONENT CodeGen
   JIT.cpp
   Linker.cpp
   Optimize.cpp
+  StackDepth.cpp
+  WasmModule.cpp
 
   LINK QNNSupport MLIR)
 set_source_files_properties(Linker.cpp PROPERTIES

@@ -9,6 +9,7 @@
 #include "FloatLibrary.h"
 #include "Optimize.h"
 #include "QNN/Support/TargetRegistry.h"
+#include "StackDepth.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/IR/DiagnosticInfo.h"
@@ -114,10 +115,19 @@ static Error emit(Module &module, TargetMachine &machine, qnn::CodeKind kind,
   return Error::success();
 }
 
-static void keepError(const DiagnosticInfo *diagnostic, void *errors) {
+namespace {
+struct Findings {
+  std::string errors;
+  qnn::StackDepth stack;
+};
+} // namespace
+
+static void keepDiagnostic(const DiagnosticInfo *diagnostic, void *context) {
+  auto &[errors, stack] = *static_cast<Findings *>(context);
+  stack.note(*diagnostic);
   if (diagnostic->getSeverity() != DS_Error)
     return;
-  raw_string_ostream os(*static_cast<std::string *>(errors));
+  raw_string_ostream os(errors);
   DiagnosticPrinterRawOStream printer(os);
   diagnostic->print(printer);
   os << '\n';
@@ -137,11 +147,12 @@ static Error compile(mlir::ModuleOp source, const qnn::Target &target,
   setString(mlir::LLVM::LLVMDialect::getDataLayoutAttrName(),
             (*machine)->createDataLayout().getStringRepresentation());
 
-  std::string errors;
+  Findings findings;
+  auto &[errors, stack] = findings;
   StopGate gate(options.shouldStop);
   LLVMContext context;
   context.setOptPassGate(gate);
-  context.setDiagnosticHandlerCallBack(keepError, &errors);
+  context.setDiagnosticHandlerCallBack(keepDiagnostic, &findings);
   std::unique_ptr<Module> module =
       mlir::translateModuleToLLVMIR(source, context, "qnn-model");
   if (!module)
@@ -158,8 +169,12 @@ static Error compile(mlir::ModuleOp source, const qnn::Target &target,
     definition.afterOptimization(*module, target);
   if (!target.isBareMetal())
     addUnwindTables(*module, **machine);
+  if (options.reportStack)
+    qnn::StackDepth::watch(*module);
   if (Error error = emit(*module, **machine, kind, os))
     return error;
+  if (options.reportStack)
+    options.reportStack(stack.getGreatest(*module));
   if (gate.isEnabled())
     errors = "it was stopped";
   return errors.empty() ? Error::success() : createStringError(errors);
@@ -252,4 +267,15 @@ Expected<std::vector<std::string>> qnn::getUndefinedSymbols(StringRef object) {
   }
   sort(names);
   return names;
+}
+
+Expected<uint64_t> qnn::getLoadedBytes(StringRef object) {
+  auto file = object::ObjectFile::createObjectFile({object, "object"});
+  if (!file)
+    return file.takeError();
+  uint64_t bytes = 0;
+  for (const object::SectionRef &section : (*file)->sections())
+    if (section.isBerkeleyText() || section.isBerkeleyData())
+      bytes += section.getSize();
+  return bytes;
 }

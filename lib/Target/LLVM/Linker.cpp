@@ -60,8 +60,9 @@ Expected<std::string> qnn::linkObjects(ArrayRef<StringRef> objects,
 
   std::string output = (folder + "/output").str();
   std::string log = (folder + "/log").str();
-  SmallVector<StringRef> command = {*linker, "-o", output};
+  SmallVector<StringRef> command = {*linker};
   append_range(command, flags);
+  command.append({"-o", output});
   for (const OutputFile &file : files)
     command.push_back(file.path);
   if (sys::ExecuteAndWait(*linker, command, std::nullopt,

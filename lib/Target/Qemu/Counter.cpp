@@ -28,6 +28,7 @@ declare void @qemu_plugin_register_vcpu_tb_exec_cb(ptr, ptr, i32, ptr)
 declare void @qemu_plugin_register_vcpu_mem_cb(ptr, ptr, i32, i32, ptr)
 declare void @qemu_plugin_register_vcpu_syscall_cb(i64, ptr)
 declare i64 @qemu_plugin_tb_n_insns(ptr)
+declare i64 @qemu_plugin_tb_vaddr(ptr)
 declare ptr @qemu_plugin_tb_get_insn(ptr, i64)
 declare i32 @qemu_plugin_mem_size_shift(i32)
 declare i64 @write(i32, ptr, i64)
@@ -73,13 +74,25 @@ define internal void @on_block(i32 %cpu, ptr %data) {
 
 define internal void @on_translation(i64 %id, ptr %block) {
 entry:
+  %address = call i64 @qemu_plugin_tb_vaddr(ptr %block)
+  %offset = sub i64 %address, $MARKS
+  %isMark = icmp ult i64 %offset, $MARK_BYTES
+  br i1 %isMark, label %mark, label %count
+mark:
+  %index = lshr i64 %offset, 1
+  %layer = sub i64 %index, 1
+  %layerData = inttoptr i64 %layer to ptr
+  call void @qemu_plugin_register_vcpu_tb_exec_cb(ptr %block, ptr @on_mark,
+                                                  i32 0, ptr %layerData)
+  br label %end
+count:
   %length = call i64 @qemu_plugin_tb_n_insns(ptr %block)
   %data = inttoptr i64 %length to ptr
   call void @qemu_plugin_register_vcpu_tb_exec_cb(ptr %block, ptr @on_block,
                                                   i32 0, ptr %data)
   br i1 $CHECKS_ALIGNMENT, label %watch, label %end
 watch:
-  %i = phi i64 [0, %entry], [%next, %watch]
+  %i = phi i64 [0, %count], [%next, %watch]
   %instruction = call ptr @qemu_plugin_tb_get_insn(ptr %block, i64 %i)
   ; 3 selects reads and writes.
   call void @qemu_plugin_register_vcpu_mem_cb(ptr %instruction, ptr @on_access,
@@ -91,13 +104,9 @@ end:
   ret void
 }
 
-define internal void @on_system_call(i64 %id, i32 %cpu, i64 %n, i64 %argument) {
-entry:
+define internal void @on_mark(i32 %cpu, ptr %data) {
   %buffer = alloca [3 x i64], align 8
-  %isMark = icmp eq i64 %n, $MARK
-  br i1 %isMark, label %mark, label %end
-mark:
-  %narrow = trunc i64 %argument to i32
+  %narrow = ptrtoint ptr %data to i32
   %layer = sext i32 %narrow to i64
   %executed = load i64, ptr @executed, align 8
   %misaligned = load i64, ptr @misaligned, align 8
@@ -106,6 +115,16 @@ mark:
   %all = insertvalue [3 x i64] %two, i64 %misaligned, 2
   store [3 x i64] %all, ptr %buffer, align 8
   call i64 @write(i32 1, ptr %buffer, i64 24)
+  ret void
+}
+
+define internal void @on_system_call(i64 %id, i32 %cpu, i64 %n, i64 %argument) {
+entry:
+  %isMark = icmp eq i64 %n, $MARK
+  br i1 %isMark, label %mark, label %end
+mark:
+  %data = inttoptr i64 %argument to ptr
+  call void @on_mark(i32 %cpu, ptr %data)
   br label %end
 end:
   ret void
@@ -128,6 +147,11 @@ Expected<std::string> qnn::qemu::buildCounter(const Emulator &guest,
       kPlugin,
       {{"VERSION", qemuMajorVersion < 9 ? "1" : "2"},
        {"MARK", utostr(kMarkSystemCall)},
+       {"MARKS", utostr(kBoardMarks)},
+       // They have the rest of the board's 512 KiB at address 0.
+       {"MARK_BYTES",
+        utostr(guest.kind == Emulator::Kind::Board ? (512 << 10) - kBoardMarks
+                                                   : 0)},
        {"CHECKS_ALIGNMENT", toStringRef(guest.trapsOnMisalignedScalars).str()}},
       *host);
   if (!object)

@@ -15,6 +15,10 @@ namespace mlir::qnn::qemu {
 /// that it enters, or -1 after the last.
 inline constexpr int kMarkSystemCall = 9999;
 
+/// A board has no system calls. From this address on it has one instruction of
+/// two bytes for each layer, from -1 on, which the guest calls instead.
+inline constexpr int kBoardMarks = 0x100;
+
 /// What the plugin writes to standard output at each such call.
 struct Mark {
   int64_t layer;

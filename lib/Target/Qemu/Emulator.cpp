@@ -8,6 +8,7 @@
 
 #include "Counter.h"
 #include "Harness.h"
+#include "Platform.h"
 
 #include "QNN/Support/Files.h"
 #include "llvm/Support/FileSystem.h"
@@ -30,7 +31,8 @@ static constexpr char kGarbage = '\x5a';
 
 static Expected<Emulator> describeGuest(const qnn::Target &target) {
   const qnn::TargetDefinition &definition = getDefinition(target);
-  if (definition.getEmulator && target.triple.isOSBinFormatELF())
+  if (definition.getEmulator &&
+      (target.triple.isOSBinFormatELF() || target.triple.isOSBinFormatWasm()))
     if (std::optional<Emulator> emulator = definition.getEmulator(target))
       return *emulator;
   return createStringError("code for '" + target.name + "' cannot be emulated");
@@ -49,7 +51,8 @@ static Expected<std::string> findProgram(const Emulator &guest,
   return createStringError("running code for '" + target.name + "' needs " +
                            guest.program +
                            ", which is not on the PATH; on Debian it is in the "
-                           "package qemu-user");
+                           "package " +
+                           getPackage(guest));
 }
 
 Expected<std::string> qnn::findEmulator(const Target &target) {
@@ -107,7 +110,7 @@ private:
 };
 } // namespace
 
-/// Runs qemu, and returns its standard output.
+/// Runs the emulator, and returns its standard output.
 Expected<std::unique_ptr<MemoryBuffer>>
 QemuModel::execute(ArrayRef<std::string> flags, StringRef standardInput) const {
   std::string process = std::to_string(sys::Process::getProcessId());
@@ -176,11 +179,10 @@ Error QemuModel::prepare(StringRef object, const qnn::Target &target) {
       linkHarness(object, info, target, guest, isCounting);
   if (!program)
     return program.takeError();
-  if (isCounting)
+  if (isCounting && guest.kind != Emulator::Kind::Node)
     if (Error error = prepareCounter())
       return error;
-  if (!guest.cpu.empty())
-    arguments.append({"-cpu", guest.cpu.str()});
+  arguments.append(getArguments(guest));
   arguments.push_back(getPath("program"));
   memory.assign(layout.size, kGarbage);
   reset();

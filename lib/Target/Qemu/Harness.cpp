@@ -6,8 +6,9 @@
 
 #include "Harness.h"
 
-#include "Counter.h"
+#include "ArmRuntime.h"
 #include "IRTemplate.h"
+#include "Platform.h"
 
 #include "QNN/Conversion/Common/KernelABI.h"
 #include "QNN/Target/LLVM/Linker.h"
@@ -32,20 +33,14 @@ declare void @$MODEL_init(ptr)
 declare i32 @$MODEL_run(ptr, ptr, ptr, ptr)
 declare i32 @$MODEL_run_shaped(ptr, ptr, ptr, ptr, ptr, ptr)
 
-define internal $WORD @system_call($WORD %n, $WORD %a, ptr %b, $WORD %c) {
-  %result = call $WORD asm sideeffect "$INSTRUCTION", "$CONSTRAINTS,~{memory}"
-      ($WORD %n, $WORD %a, ptr %b, $WORD %c)
-  ret $WORD %result
-}
-
-define internal void @transfer_memory($WORD %call, $WORD %file) {
+define internal void @transfer_memory(ptr %move) {
 entry:
   br label %next
 next:
   %done = phi $WORD [0, %entry], [%sum, %check]
   %at = getelementptr i8, ptr @memory, $WORD %done
   %left = sub $WORD $SIZE, %done
-  %n = call $WORD @system_call($WORD %call, $WORD %file, ptr %at, $WORD %left)
+  %n = call $WORD %move(ptr %at, $WORD %left)
   %moved = icmp sgt $WORD %n, 0
   br i1 %moved, label %check, label %fail
 check:
@@ -53,7 +48,7 @@ check:
   %more = icmp ult $WORD %sum, $SIZE
   br i1 %more, label %next, label %end
 fail:
-  call $WORD @system_call($WORD $EXIT, $WORD 2, ptr null, $WORD 0)
+  call void @leave($WORD 2)
   unreachable
 end:
   ret void
@@ -75,18 +70,9 @@ end:
   ret void
 }
 
-define internal void @enter_layer(ptr %profiler, i32 %layer) {
-  %wide = sext i32 %layer to i64
-  %word = $TO_WORD i64 %wide to $WORD
-  call $WORD asm sideeffect "$INSTRUCTION", "$CONSTRAINTS,~{memory}"
-      ($WORD $MARK, $WORD %word, ptr poison, $WORD poison)
-  ret void
-}
-
-; No call has led here, so x86 finds the stack off by a return address.
-define void @_start() "stackrealign" {
+define internal void @infer() noinline {
 entry:
-  call void @transfer_memory($WORD $READ, $WORD 0)
+  call void @transfer_memory(ptr @read_input)
   %arena = getelementptr i8, ptr @memory, $WORD $ARENA
   %flag = load i8, ptr @memory, align 1
   %isFresh = icmp ne i8 %flag, 0
@@ -103,9 +89,8 @@ mark:
   call void @enter_layer(ptr null, i32 -1)
   br label %end
 end:
-  call void @transfer_memory($WORD $WRITE, $WORD 1)
-  call $WORD @system_call($WORD $EXIT, $WORD 0, ptr null, $WORD 0)
-  unreachable
+  call void @transfer_memory(ptr @write_output)
+  ret void
 }
 )";
 
@@ -192,64 +177,6 @@ end:
 }
 )";
 
-/// The Arm EABI's names for those, for each alignment that a name may promise.
-static std::string getEABIMemoryFunctions() {
-  constexpr const char *kFunction = R"(
-define weak void @__aeabi_{0}{1}(ptr %to, {2}) {{
-  call void @{3}(ptr %to, {4})
-  ret void
-})";
-  constexpr StringLiteral kCopy = "ptr %from, i32 %n";
-  std::string text;
-  for (StringRef suffix : {"", "4", "8"}) {
-    for (StringRef name : {"memcpy", "memmove"})
-      text += formatv(kFunction, name, suffix, kCopy, "move", kCopy);
-    text += formatv(kFunction, "memset", suffix, "i32 %n, i32 %value", "fill",
-                    "i32 %value, i32 %n");
-    text +=
-        formatv(kFunction, "memclr", suffix, "i32 %n", "fill", "i32 0, i32 %n");
-  }
-  return text;
-}
-
-/// The Arm EABI's float functions, on an FPU that qemu has though the target
-/// lacks it. Its instructions round as those functions do.
-static Expected<std::string> compileEABIFloatFunctions() {
-  std::string text;
-  auto define = [&](const Twine &name, const Twine &result,
-                    const Twine &arguments, const Twine &body) {
-    text += ("define " + result + " @" + name + "(" + arguments + ") {\n" +
-             body + "\nret " + result + " %z\n}\n")
-                .str();
-  };
-  for (StringRef type : {"float", "double"}) {
-    std::string letter(1, type.front()), x = (type + " %x").str();
-    std::string both = (x + ", " + type + " %y").str(),
-                aeabi = "__aeabi_" + letter;
-    for (StringRef op : {"add", "sub", "mul", "div"})
-      define(aeabi + op, type, both, "%z = f" + op + " " + x + ", %y");
-    for (StringRef test : {"oeq", "olt", "ole", "oge", "ogt", "uno"})
-      define(aeabi + "cmp" + (test == "uno" ? "un" : test.drop_front()), "i32",
-             both,
-             "%c = fcmp " + test + " " + x + ", %y\n%z = zext i1 %c to i32");
-    for (auto [name, sign] :
-         {std::pair<StringRef, StringRef>("i", "si"), {"ui", "ui"}}) {
-      define(aeabi + "2" + name + "z", "i32", x,
-             "%z = fpto" + sign + " " + x + " to i32");
-      define("__aeabi_" + name + "2" + letter, type, "i32 %x",
-             "%z = " + sign + "tofp i32 %x to " + type);
-    }
-    define(type == "float" ? "sqrtf" : "sqrt", type, x,
-           "%z = call " + type + " @llvm.sqrt(" + x + ")");
-  }
-  define("__aeabi_f2d", "double", "float %x", "%z = fpext float %x to double");
-  define("__aeabi_d2f", "float", "double %x",
-         "%z = fptrunc double %x to float");
-  return qnn::qemu::compileTemplate(
-      text, {},
-      cantFail(qnn::Target::parse("thumbv7em-none-eabi::+fp-armv8d16")));
-}
-
 MemoryLayout::MemoryLayout(const ModelInfo &info) : size(kStatus + 1) {
   auto placeShape = [&](const TensorInfo &tensor) {
     size = alignTo(size, sizeof(int64_t));
@@ -311,16 +238,12 @@ Expected<std::string> qnn::qemu::linkHarness(StringRef object,
       {"SIZE", utostr(layout.size)},
       {"ALIGNMENT", utostr(kernel_abi::kAlignment)},
       {"WORD", is64Bit ? "i64" : "i32"},
-      {"TO_WORD", is64Bit ? "bitcast" : "trunc"},
       {"CHUNK", utostr(guest.copyBytes)},
-      {"INSTRUCTION", guest.calls.instruction.str()},
-      {"CONSTRAINTS", guest.calls.constraints.str()},
-      {"READ", utostr(guest.calls.read)},
-      {"WRITE", utostr(guest.calls.write)},
-      {"EXIT", utostr(guest.calls.exit)},
-      {"MARK", utostr(kMarkSystemCall)},
       {"MARKS_LAYERS", toStringRef(marksLayers).str()}};
-  std::string text = (kProgram + kMemoryFunctions).str();
+  Platform platform = describePlatform(guest, target, info.layers.size());
+  for (const auto &[name, value] : platform.values)
+    values[name] = value;
+  std::string text = (kProgram + platform.functions + kMemoryFunctions).str();
   bool isArm = target.triple.isARM() || target.triple.isThumb();
   if (isArm)
     text += getEABIMemoryFunctions();
@@ -328,13 +251,14 @@ Expected<std::string> qnn::qemu::linkHarness(StringRef object,
   if (!harness)
     return harness.takeError();
   SmallVector<StringRef> objects = {*harness, object};
-  std::string floats;
-  if (isArm && !target.hasFeature("fpregs") &&
-      !target.triple.isHardFloatABI()) {
-    if (Error error = compileEABIFloatFunctions().moveInto(floats))
+  std::string arithmetic;
+  if (isArm && (target.hasFeature("mclass") || !target.hasFeature("fp64"))) {
+    if (Error error = compileArmArithmetic(target).moveInto(arithmetic))
       return error;
-    objects.push_back(floats);
+    objects.push_back(arithmetic);
   }
-  Expected<std::string> program = linkObjects(objects, {"-static"});
+  if (!platform.linkerScript.empty())
+    objects.push_back(platform.linkerScript);
+  Expected<std::string> program = linkObjects(objects, platform.linkFlags);
   return program ? std::move(program) : explainLinkError(program.takeError());
 }

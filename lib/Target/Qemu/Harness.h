@@ -27,8 +27,8 @@ struct MemoryLayout {
   size_t size = 0;
 };
 
-/// Links `object` into a static Linux program that needs no C library. With
-/// `marksLayers`, it makes the counter's system call between layers.
+/// Links `object` into a program for `guest` that needs no C library. With
+/// `marksLayers`, it tells the counter of each layer that it enters.
 llvm::Expected<std::string>
 linkHarness(llvm::StringRef object, const ModelInfo &info, const Target &target,
             const Emulator &guest, bool marksLayers);

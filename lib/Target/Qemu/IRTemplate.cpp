@@ -19,8 +19,8 @@
 
 using namespace mlir;
 
-static std::string substitute(StringRef text,
-                              const llvm::StringMap<std::string> &values) {
+std::string qnn::qemu::substitute(StringRef text,
+                                  const llvm::StringMap<std::string> &values) {
   std::string result;
   while (text.contains('$')) {
     auto [before, after] = text.split('$');

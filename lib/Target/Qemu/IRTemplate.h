@@ -12,8 +12,12 @@
 
 namespace mlir::qnn::qemu {
 
-/// Compiles LLVM IR in which each `$NAME` stands for `values[NAME]`. Names are
-/// capital letters and `_`. Loads, stores and globals must state alignments.
+/// Replaces each `$NAME` by `values[NAME]`. Names are capital letters and `_`.
+std::string substitute(llvm::StringRef text,
+                       const llvm::StringMap<std::string> &values);
+
+/// Compiles LLVM IR with such names. Loads, stores and globals must state
+/// alignments.
 llvm::Expected<std::string>
 compileTemplate(llvm::StringRef text,
                 const llvm::StringMap<std::string> &values,

@@ -53,6 +53,10 @@ def make_data(dtype):
         ("armv8a-linux-gnueabihf:cortex-a53", 32),
         ("thumbv7em-none-eabi:cortex-m4", 32),
         ("thumbv7em-none-eabi:cortex-m4", 64),
+        ("cortex-m0plus", 32),
+        ("cortex-m4", 64),
+        (HELIUM, 32),
+        ("wasm32-simd", 32),
         (X87[0], 32),
         (X87[0], 64),
         (X87[1], 64),
@@ -71,7 +75,7 @@ def test_bits_are_numpys(tmp_path, target, bits, engine):
 
 @pytest.mark.parametrize("engine", ["tuned", "linalg"])
 def test_helium_computes_no_floats(tmp_path, engine):
-    """qemu-user 7.2 cannot run it, so this reads the assembly."""
+    """Its vectors would flush subnormals."""
     model = write_model(tmp_path, PROGRAM.replace("F", "f32"))
     options = [f"--target={HELIUM}", f"--engine={engine}", "--emit=asm", "-o", "-"]
     text = execute("qnn-compile", model, *options).stdout
@@ -79,7 +83,8 @@ def test_helium_computes_no_floats(tmp_path, engine):
     assert not re.findall(r"\bv(?!abs|neg|mov)\w+\.f32\b.*\bq\d.*", text)
 
 
-def test_a_32_bit_processor_converts_long_integers_by_itself(tmp_path):
+@pytest.mark.parametrize("target", [NEON, "cortex-m4"])
+def test_a_32_bit_processor_converts_long_integers(tmp_path, target):
     text = """func.func @main(%x: tensor<64xi64>) -> (tensor<64xf64>, tensor<64xf64>) {
       %signed = arith.sitofp %x : tensor<64xi64> to tensor<64xf64>
       %unsigned = arith.uitofp %x : tensor<64xi64> to tensor<64xf64>
@@ -87,7 +92,7 @@ def test_a_32_bit_processor_converts_long_integers_by_itself(tmp_path):
     }"""
     x = np.random.default_rng(0).integers(-(2**63), 2**63, 64) >> np.arange(64) // 4
     expected = [x.astype(np.float64), x.view(np.uint64).astype(np.float64)]
-    assert_same(run_text(tmp_path, text, [x], f"--target={NEON}"), expected)
+    assert_same(run_text(tmp_path, text, [x], f"--target={target}"), expected)
 
 
 @pytest.mark.parametrize("pair", [(np.nan, 2.5), (1.5, np.nan), (-0.0, 0.0)])

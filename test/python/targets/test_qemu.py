@@ -136,7 +136,7 @@ def test_failing_qemu_is_reported(tmp_path, script, options, expected):
     ("target", "options", "expected"),
     [
         ("aarch64", ["--benchmark"], "cannot be timed; --profile counts its instructions"),
-        ("thumbv6m-none-eabi:cortex-m0", [], "in the target's runtime library"),
+        ("riscv32-none-elf", [], "in the target's runtime library"),
         ("aarch64-apple-macos", [], "this machine cannot run code for"),
         # No processor has both AMD's XOP and AVX-512.
         ("x86_64-linux-gnu:x86-64-v4:+xop", [], "its processor lacks"),

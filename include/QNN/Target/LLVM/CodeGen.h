@@ -24,6 +24,8 @@ struct CodeGenOptions {
   /// Writes the code to a temporary file, and reads it only after LLVM has
   /// freed its two copies of the constants.
   bool usesFile = false;
+  /// Is told the bytes of the deepest chain of the code's own frames.
+  std::function<void(uint64_t)> reportStack;
 };
 
 /// Optimizes and compiles a module of the LLVM dialect. Equal modules give
@@ -35,6 +37,9 @@ llvm::Expected<std::string> generateCode(ModuleOp module, const Target &target,
 
 /// The symbols that `object` needs from outside, in order.
 llvm::Expected<std::vector<std::string>> getUndefinedSymbols(StringRef object);
+
+/// The bytes of code and constants in an ELF `object`.
+llvm::Expected<uint64_t> getLoadedBytes(StringRef object);
 
 } // namespace mlir::qnn
 

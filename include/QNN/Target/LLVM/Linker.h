@@ -13,8 +13,9 @@
 
 namespace mlir::qnn {
 
-/// Runs lld on the contents of ELF `objects`, and returns what it wrote. If it
-/// fails, each line of its messages is an error of its own.
+/// Runs lld on the contents of `objects`, and returns what it wrote. They are
+/// ELF objects or linker scripts, unless `flags` start with another `-flavor`.
+/// If it fails, each line of its messages is an error of its own.
 llvm::Expected<std::string> linkObjects(llvm::ArrayRef<llvm::StringRef> objects,
                                         llvm::ArrayRef<llvm::StringRef> flags);
 

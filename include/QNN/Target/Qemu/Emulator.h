@@ -18,10 +18,10 @@ namespace mlir::qnn {
 /// definition has an emulator.
 bool needsEmulator(const Target &target);
 
-/// The path of qemu-user for a target that needs it.
+/// The path of the emulator for a target that needs it.
 llvm::Expected<std::string> findEmulator(const Target &target);
 
-/// A model's object, linked into a program that qemu-user runs once for each
+/// A model's object, linked into a program that an emulator runs once for each
 /// inference. The arena is kept between runs.
 class EmulatedModel {
 public:
@@ -51,7 +51,7 @@ public:
   /// What each layer executed in the last run; empty unless counting.
   virtual llvm::ArrayRef<uint64_t> getLayerCounts() const = 0;
 
-  /// "instructions", or "packets" on a VLIW processor.
+  /// "instructions", "packets" on a VLIW processor, or "nanoseconds".
   virtual llvm::StringRef getCountUnit() const = 0;
 };
 
