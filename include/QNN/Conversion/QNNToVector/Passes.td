@@ -36,7 +36,8 @@ def ConvertQNNToVectorPass : Pass<"convert-qnn-to-vector", "::mlir::ModuleOp"> {
            "as winograd:patch=2:tile=4x16">,
     Option<"maxArena", "max-arena", "uint64_t", "0",
            "Stream rows through layers until their buffers should fit this "
-           "many bytes, or are as small as they can be; 0 for no limit">,
+           "many bytes, or are as small as they can be; 0 for no limit, under "
+           "which a microcontroller streams where that is nearly free">,
     Option<"maxThreads", "max-threads", "unsigned", "1",
            "The threads whose scratch counts toward that">
   ];

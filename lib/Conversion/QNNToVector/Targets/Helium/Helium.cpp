@@ -8,6 +8,7 @@
 #include "Targets/GenericHooks.h"
 
 #include "mlir/IR/TypeUtilities.h"
+#include "llvm/IR/Module.h"
 
 using namespace mlir;
 using namespace mlir::qnn;
@@ -89,6 +90,14 @@ TargetDefinition qnn::defineHelium() {
   helium.serves = [](const Target &target) { return target.hasFeature("mve"); };
   helium.createHooks = [](const Target &target, bool) {
     return std::make_unique<HeliumHooks>(target);
+  };
+  // LLVM may put a pool of literals inside a predicated block, and then crash.
+  // Code that is execute-only has no such pools.
+  helium.afterOptimization = [rewrite = helium.afterOptimization](
+                                 llvm::Module &module, const Target &target) {
+    rewrite(module, target);
+    for (llvm::Function &function : module.getFunctionDefs())
+      function.addFnAttr("target-features", target.features + ",+execute-only");
   };
   return helium;
 }
