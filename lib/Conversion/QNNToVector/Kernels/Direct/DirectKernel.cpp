@@ -49,7 +49,7 @@ private:
                                           int64_t channel, int64_t lanes)>;
 
   Array packWeights();
-  Values multiply(Values sums, WeightLoader loadWeights);
+  Values multiply(const Values &sums, WeightLoader loadWeights);
   void computeBlock(const Index &pixel, const Index &channel, int64_t count);
   void computeGroup(const Index &pixel, const Index &group);
 
@@ -86,7 +86,7 @@ Array DirectKernel::packWeights() {
 }
 
 /// The sums are [row][channel].
-Values DirectKernel::multiply(Values sums, WeightLoader loadWeights) {
+Values DirectKernel::multiply(const Values &sums, WeightLoader loadWeights) {
   const TargetHooks &hooks = kernel.getHooks();
   int64_t channels = static_cast<int64_t>(sums.size()) / plan.rows;
   auto addStep = [&](Values &own, const Index &place, int64_t count) {
