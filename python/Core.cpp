@@ -15,6 +15,7 @@
 #include "QNN/Target/LLVM/JIT.h"
 #include "Threads.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/Path.h"
 
 #include <nanobind/nanobind.h>
@@ -109,15 +110,19 @@ public:
   }
 
   void save(const std::string &path, const std::string &headerPath,
-            const std::optional<std::string> &name, bool isShared,
-            unsigned maxThreads) {
+            const std::optional<std::string> &name, unsigned maxThreads) {
     CompileOptions saved = options;
     saved.name = name.value_or(makeModelName(llvm::sys::path::stem(path)));
     saved.maxThreads = maxThreads;
     saved.soname = llvm::sys::path::filename(path);
     OwningOpRef<ModuleOp> copy = module->clone();
-    CompiledModel model = take(compileModel(
-        *copy, saved, isShared ? Artifact::SharedLibrary : Artifact::Object));
+    auto artifact =
+        llvm::StringSwitch<Artifact>(llvm::sys::path::extension(path))
+            .Case(".so", Artifact::SharedLibrary)
+            .Case(".wasm", Artifact::WasmModule)
+            .Default(Artifact::Object);
+    bool isShared = artifact == Artifact::SharedLibrary;
+    CompiledModel model = take(compileModel(*copy, saved, artifact));
     std::string header = generateHeader(model.info);
     check(report(getLocation(), writeFiles({{path, model.code, isShared},
                                             {headerPath, header}})));
@@ -270,7 +275,7 @@ NB_MODULE(_core, m) { // NOLINT
       .def("run", &Session::run, nb::arg().noconvert(), nb::arg().noconvert())
       .def("reset", &Session::reset)
       .def("save", &Session::save, nb::arg(), nb::arg(), nb::arg().none(),
-           nb::arg(), nb::arg(), compiling)
+           nb::arg(), compiling)
       .def("summarize", &Session::summarize, compiling)
       .def("take_warnings", &Session::takeWarnings);
 }

@@ -116,14 +116,14 @@ class Model:
         name: str | None = None,
         max_threads: int | None = None,
     ) -> Path:
-        """Writes NAME.o or NAME.so, and NAME.h beside it. Returns the header's path."""
+        """Writes NAME.o, NAME.so or NAME.wasm, and NAME.h beside it. Returns the header's path."""
         path = Path(path)
-        if path.suffix not in (".o", ".so"):
-            raise ValueError(f"the path must end in .o or .so: {path}")
+        if path.suffix not in (".o", ".so", ".wasm"):
+            raise ValueError(f"the path must end in .o, .so or .wasm: {path}")
         check_type("name", name, str | None)
         threads = 0 if max_threads is None else check_threads("max_threads", max_threads)
         header = path.with_suffix(".h")
-        arguments = (str(path), str(header), name, path.suffix == ".so", threads)
+        arguments = (str(path), str(header), name, threads)
         compile_interruptibly(self._lock, lambda: self._session.save(*arguments))
         self._pass_on_warnings()
         return header

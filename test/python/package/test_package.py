@@ -130,6 +130,13 @@ def test_saving_options(tmp_path):
         model.save(tmp_path / "net.o", name=3)
 
 
+def test_saving_a_webassembly_module(tmp_path):
+    qnn_mlir.compile(DIGITS, target="wasm32-simd").save(tmp_path / "net.wasm")
+    module = (tmp_path / "net.wasm").read_bytes()
+    assert module.startswith(b"\0asm")
+    assert b"qnn.model" in module
+
+
 def test_regions_that_are_called(tmp_path):
     model = qnn_mlir.compile(DIGITS, offload="ethos-n", offload_mode="call")
     np.testing.assert_array_equal(model(IMAGE), qnn_mlir.compile(DIGITS, engine="reference")(IMAGE))
