@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(qnn-mlir VERSION 0.1.0 LANGUAGES C CXX
+project(qnn-mlir VERSION 0.2.0 LANGUAGES C CXX
   DESCRIPTION "MLIR dialect and compiler for pre-quantized neural networks")
 
 # Inside another project, the defaults ask for nothing but MLIR.
@@ -7,6 +7,7 @@ string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" is_top_level)
 option(QNN_ENABLE_ONNX "Build the ONNX importer, which needs Protobuf" ${is_top_level})
 option(QNN_ENABLE_TFLITE "Build the TFLite importer, which needs FlatBuffers" ${is_top_level})
 option(QNN_ENABLE_PYTHON "Build the Python module, which needs nanobind" OFF)
+option(QNN_SELF_CONTAINED "Build only that module, with LLVM, MLIR and lld inside it" OFF)
 option(QNN_INCLUDE_TESTS "Build what the tests need" ${is_top_level})
 option(QNN_INSTALL "Generate the install rules" ${is_top_level})
 

@@ -14,8 +14,8 @@
 #include "QNN/Target/LLVM/Header.h"
 #include "QNN/Target/LLVM/JIT.h"
 #include "Threads.h"
+#include "Tools.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/Path.h"
 
 #include <nanobind/nanobind.h>
@@ -47,13 +47,8 @@ class Session {
 public:
   Session(const nb::bytes &model, const std::string &path,
           const ImportOptions &import, CompileOptions compile)
-      : context(createContext()), options(std::move(compile)) {
-    context->getDiagEngine().registerHandler([this](Diagnostic &diagnostic) {
-      messages.push_back(formatDiagnostic(diagnostic));
-      if (diagnostic.getSeverity() == DiagnosticSeverity::Warning &&
-          seen.insert(messages.back()).second)
-        warnings.push_back(messages.back());
-    });
+      : Session() {
+    options = std::move(compile);
     options.freedWeights = FreedWeights::Derived;
     options.shouldStop = Compiling::shouldStop;
     llvm::MemoryBufferRef file({model.c_str(), model.size()}, path);
@@ -61,7 +56,18 @@ public:
     check(checkOptions(options, context.get()));
     module = loadModel(file, context.get(), import);
     check(success(static_cast<bool>(module)));
+    loc = module->getLoc();
     signature = take(getSignature(*module));
+  }
+
+  /// Opens a saved library, which can then only run.
+  Session(const nb::bytes &library, const std::string &path, unsigned threads)
+      : Session() {
+    loc = FileLineColLoc::get(context.get(), path, 0, 0);
+    executable = createLibraryExecutable({library.c_str(), library.size()},
+                                         threads, loc);
+    check(success(executable != nullptr));
+    signature = executable->getSignature();
   }
 
   bool isNative() const {
@@ -96,8 +102,7 @@ public:
     auto getShape = [](const TensorInfo &input) { return input.shape.data(); };
     WithoutGil release;
     LogicalResult result = executable->runShaped(
-        module->getLoc(), inputData, llvm::map_to_vector(given, getShape),
-        outputData,
+        loc, inputData, llvm::map_to_vector(given, getShape), outputData,
         llvm::map_to_vector(shapes, [](Shape &shape) { return shape.data(); }));
     signature.takesShapes ? check<std::invalid_argument>(result)
                           : check(result);
@@ -116,11 +121,7 @@ public:
     saved.maxThreads = maxThreads;
     saved.soname = llvm::sys::path::filename(path);
     OwningOpRef<ModuleOp> copy = module->clone();
-    auto artifact =
-        llvm::StringSwitch<Artifact>(llvm::sys::path::extension(path))
-            .Case(".so", Artifact::SharedLibrary)
-            .Case(".wasm", Artifact::WasmModule)
-            .Default(Artifact::Object);
+    Artifact artifact = findArtifact(path).value_or(Artifact::Object);
     bool isShared = artifact == Artifact::SharedLibrary;
     CompiledModel model = take(compileModel(*copy, saved, artifact));
     std::string header = generateHeader(model.info);
@@ -148,6 +149,15 @@ public:
   Signature signature;
 
 private:
+  Session() : context(createContext()), loc(getLocation()) {
+    context->getDiagEngine().registerHandler([this](Diagnostic &diagnostic) {
+      messages.push_back(formatDiagnostic(diagnostic));
+      if (diagnostic.getSeverity() == DiagnosticSeverity::Warning &&
+          seen.insert(messages.back()).second)
+        warnings.push_back(messages.back());
+    });
+  }
+
   Location getLocation() { return UnknownLoc::get(context.get()); }
 
   template <typename Exception = Error>
@@ -179,6 +189,8 @@ private:
   /// Saving compiles again, and would repeat the warnings.
   llvm::StringSet<> seen;
   std::unique_ptr<MLIRContext> context;
+  /// The model's place in diagnostics.
+  Location loc;
   CompileOptions options;
   OwningOpRef<ModuleOp> module;
   std::unique_ptr<Executable> executable;
@@ -262,10 +274,12 @@ NB_MODULE(_core, m) { // NOLINT
   bindOptions(m);
   bindDescriptions(m);
   bindThreads(m);
+  bindTools(m);
   auto compiling = nb::call_guard<Compiling>();
   nb::class_<Session>(m, "Session")
       .def(nb::init<const nb::bytes &, const std::string &,
                     const ImportOptions &, CompileOptions>())
+      .def(nb::init<const nb::bytes &, const std::string &, unsigned>())
       .def("inputs", [](Session &self) { return self.signature.inputs; })
       .def("outputs", [](Session &self) { return self.signature.outputs; })
       .def("source_ops", &Session::getSourceOps)

@@ -1,3 +1,13 @@
+# Adds the library qnn-NAME-main, which defines NAMEMain, and the tool qnn-NAME.
+function(qnn_add_main name)
+  set(common ${PROJECT_SOURCE_DIR}/tools/common)
+  qnn_add_library(qnn-${name}-main ${ARGN})
+  target_include_directories(qnn-${name}-main PUBLIC ${common})
+  qnn_add_tool(qnn-${name} INSTALL ${common}/Main.cpp LINK qnn-${name}-main)
+  set_target_properties(qnn-${name} PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
+  target_compile_definitions(qnn-${name} PRIVATE QNN_MAIN=${name}Main)
+endfunction()
+
 add_subdirectory(common)
 add_subdirectory(plugin)
 add_subdirectory(qnn-compile)

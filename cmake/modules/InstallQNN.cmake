@@ -59,7 +59,8 @@ set(version ${PROJECT_BINARY_DIR}/package/QNNConfigVersion.cmake)
 configure_package_config_file(${PROJECT_SOURCE_DIR}/cmake/QNNConfig.cmake.in ${config}
   INSTALL_DESTINATION ${package_dir} PATH_VARS CMAKE_INSTALL_INCLUDEDIR CMAKE_INSTALL_LIBDIR
   NO_CHECK_REQUIRED_COMPONENTS_MACRO NO_SET_AND_CHECK_MACRO)
+# Every release serves what was written for an earlier one.
 # A project that cross-compiles for a 32-bit processor runs the same tools.
-write_basic_package_version_file(${version} COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
+write_basic_package_version_file(${version} COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
 install(FILES ${config} ${version} ${PROJECT_SOURCE_DIR}/cmake/modules/QNNModel.cmake
   DESTINATION ${package_dir} COMPONENT tools)

@@ -8,6 +8,7 @@
 #define QNN_C_PASSES_TD
 
 include "QNN/Conversion/ModelToLLVM/Passes.td"
+include "QNN/Conversion/QNNToGPU/Passes.td"
 include "QNN/Conversion/QNNToLinalg/Passes.td"
 include "QNN/Conversion/QNNToTosa/Passes.td"
 include "QNN/Conversion/QNNToVector/Passes.td"

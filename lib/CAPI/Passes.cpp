@@ -7,6 +7,7 @@
 #include "QNN-c/Passes.h"
 
 #include "QNN/Conversion/ModelToLLVM/Passes.h"
+#include "QNN/Conversion/QNNToGPU/Passes.h"
 #include "QNN/Conversion/QNNToLinalg/Passes.h"
 #include "QNN/Conversion/QNNToTosa/Passes.h"
 #include "QNN/Conversion/QNNToVector/Passes.h"

@@ -1,5 +1,6 @@
 add_subdirectory(Common)
 add_subdirectory(ModelToLLVM)
+add_subdirectory(QNNToGPU)
 add_subdirectory(QNNToLinalg)
 add_subdirectory(QNNToTosa)
 add_subdirectory(QNNToVector)

@@ -9,13 +9,14 @@ qnn_add_library(QNNDriver COMPONENT Driver
   LastPosition.cpp
   Load.cpp
   Signature.cpp
+  Stages.cpp
   State.cpp
   StaticShapes.cpp
   Summary.cpp
   SummaryTable.cpp
   Weights.cpp
 
-  LINK QNNImport QNNInterpreter QNNPipelines QNNTargetLLVM QNNTargetQemu)
+  LINK QNNImport QNNInterpreter QNNPipelines QNNTargetCUDA QNNTargetLLVM QNNTargetQemu)
 find_package(Threads REQUIRED)
 target_link_libraries(QNNDriver PRIVATE Threads::Threads)
 

@@ -10,6 +10,7 @@
 #include "QNN/Driver/Diagnostics.h"
 #include "QNN/Driver/EmulatedExecutable.h"
 #include "QNN/Driver/Load.h"
+#include "QNN/Target/CUDA/CUDA.h"
 #include "QNN/Target/LLVM/JIT.h"
 #include "QNN/Target/Offload/Partitioner.h"
 #include "QNN/Target/Qemu/Emulator.h"
@@ -83,8 +84,11 @@ qnn::createExecutable(OwningOpRef<ModuleOp> module,
   }
 
   bool isEmulated = needsEmulator(*target);
-  if (failed(report(nowhere, isEmulated ? findEmulator(*target).takeError()
-                                        : checkHostCanRun(*target))))
+  if (failed(report(nowhere, isEmulated
+                                 ? findEmulator(*target).takeError()
+                                 : checkHostCanRun(target->isGPU()
+                                                       ? cuda::getHostTarget()
+                                                       : *target))))
     return nullptr;
   if (isEmulated && options.callsRegions()) {
     emitError(nowhere, "code that calls its regions cannot run under qemu; "
@@ -93,6 +97,10 @@ qnn::createExecutable(OwningOpRef<ModuleOp> module,
   }
   std::vector<std::unique_ptr<Executable>> regions;
   CompileOptions watched = options;
+  watched.simulatesGPU |= target->isGPU() && !cuda::hasDevice();
+  if (watched.simulatesGPU && !options.simulatesGPU)
+    emitWarning(nowhere, "there is no NVIDIA GPU here, so the kernels run in a "
+                         "simulation on the host");
   watched.afterStage = [&](StringRef stage, ModuleOp lowered) {
     if (stage == "offload" && options.callsRegions())
       for (func::FuncOp region : getRegions(lowered))
@@ -105,6 +113,6 @@ qnn::createExecutable(OwningOpRef<ModuleOp> module,
     return nullptr;
   if (isEmulated)
     return createEmulatedExecutable(*model, options, module->getLoc());
-  return createJITExecutable(*model, options, module->getLoc(),
+  return createJITExecutable(*model, watched, module->getLoc(),
                              std::move(regions));
 }

@@ -8,7 +8,9 @@
 #include "QNN/Driver/Diagnostics.h"
 #include "QNN/Driver/Executable.h"
 #include "QNN/Runtime/qnn_thread_pool.h"
+#include "QNN/Target/CUDA/CUDA.h"
 #include "QNN/Target/LLVM/JIT.h"
+#include "QNN/Target/LLVM/SharedLibrary.h"
 
 #include <chrono>
 #include <unistd.h>
@@ -47,33 +49,49 @@ private:
   qnn_thread_pool *pool = nullptr;
 };
 
-/// Charges the time between two calls of `enter` to the first one's layer.
+double readSeconds() {
+  return std::chrono::duration<double>(
+             std::chrono::steady_clock::now().time_since_epoch())
+      .count();
+}
+
+/// Charges what passes between two calls of `enter` to the first one's layer.
 struct Profiler {
   static constexpr int32_t kNoLayer = -1;
 
   static void enter(void *profiler, int32_t layer) {
     auto &self = *static_cast<Profiler *>(profiler);
-    auto now = std::chrono::steady_clock::now();
+    double now = self.countsThreads
+                     ? static_cast<double>(cuda::countSimulatedThreads())
+                     : readSeconds();
     if (self.layer != kNoLayer)
-      self.seconds[self.layer] +=
-          std::chrono::duration<double>(now - self.start).count();
+      self.costs[self.layer] += now - self.start;
     self.layer = layer;
     self.start = now;
   }
 
-  std::vector<double> seconds;
+  bool isOn = false;
+  /// The time of a simulation says nothing of a GPU's.
+  bool countsThreads = false;
+  std::vector<double> costs = {};
   int32_t layer = kNoLayer;
-  std::chrono::steady_clock::time_point start;
+  double start = 0;
 };
 
 class JITExecutable : public Executable {
 public:
-  JITExecutable(ModelInfo info, LoadedObject code, Arena arena, bool isProfiled,
-                Location loc, Regions regions)
+  JITExecutable(ModelInfo info, LoadedObject code, Arena arena,
+                Profiler profiler, Location loc, Regions regions)
       : Executable(std::move(info)), code(std::move(code)),
-        arena(std::move(arena)), pool(getInfo().maxThreads),
-        isProfiled(isProfiled), loc(loc), regions(std::move(regions)) {
+        arena(std::move(arena)), pool(getInfo().maxThreads), loc(loc),
+        regions(std::move(regions)), profiler(std::move(profiler)) {
     this->code.init(this->arena.get());
+  }
+  JITExecutable(const JITExecutable &) = delete;
+  JITExecutable &operator=(const JITExecutable &) = delete;
+  ~JITExecutable() override {
+    if (code.release)
+      code.release(arena.get());
   }
 
   LogicalResult run(ArrayRef<const void *> inputs,
@@ -92,8 +110,8 @@ public:
              << "cannot start " << getInfo().maxThreads << " threads";
     qnn_profiled_threads threads = {started->threads, Profiler::enter,
                                     &profiler};
-    if (isProfiled)
-      profiler.seconds.assign(getInfo().layers.size(), 0);
+    if (profiler.isOn)
+      profiler.costs.assign(getInfo().layers.size(), 0);
     qnn_accelerator accelerator = {runRegion, &regions};
     bool hasShapes = !inputShapes.empty() || !outputShapes.empty();
     int status =
@@ -105,15 +123,21 @@ public:
                                 &threads.threads, &accelerator)
             : code.run(arena.get(), inputs.data(), outputs.data(),
                        &threads.threads);
-    if (isProfiled)
+    if (profiler.isOn)
       Profiler::enter(&profiler, Profiler::kNoLayer);
-    if (status == 2)
+    if (status == kBadShapes)
       return emitError(loc, kRefusedShapes);
-    return success(status == 0);
+    if (status >= kNoDevice)
+      return emitError(loc)
+             << "the GPU cannot run the model: " << code.getError(arena.get());
+    return success(status == kRan);
   }
 
   void reset() override { code.init(arena.get()); }
-  ArrayRef<double> getLayerCosts() const override { return profiler.seconds; }
+  ArrayRef<double> getLayerCosts() const override { return profiler.costs; }
+  StringRef getCostUnit() const override {
+    return profiler.countsThreads ? "threads" : "seconds";
+  }
 
 private:
   static int runRegion(void *regions, int32_t number, const void *const *inputs,
@@ -127,12 +151,36 @@ private:
   LoadedObject code;
   Arena arena;
   Pool pool;
-  bool isProfiled;
   Location loc;
   Regions regions;
   Profiler profiler;
 };
 } // namespace
+
+static std::unique_ptr<Executable> start(llvm::Expected<LoadedObject> loaded,
+                                         const ModelInfo &info,
+                                         StringRef target, Location loc,
+                                         Profiler profiler = {},
+                                         Regions regions = {}) {
+  FailureOr<LoadedObject> code = report(loc, std::move(loaded));
+  if (failed(code))
+    return nullptr;
+  if (code->canRun && code->canRun() == 0) {
+    emitError(loc) << "this machine cannot run code for '" << target
+                   << "': its processor or its system lacks an extension";
+    return nullptr;
+  }
+  Arena arena(std::aligned_alloc(kernel_abi::kAlignment, info.arenaBytes),
+              std::free);
+  if (!arena) {
+    emitError(loc) << "cannot allocate an arena of " << info.arenaBytes
+                   << " bytes";
+    return nullptr;
+  }
+  return std::make_unique<JITExecutable>(info, std::move(*code),
+                                         std::move(arena), std::move(profiler),
+                                         loc, std::move(regions));
+}
 
 std::unique_ptr<Executable>
 qnn::createJITExecutable(const CompiledModel &model,
@@ -143,20 +191,34 @@ qnn::createJITExecutable(const CompiledModel &model,
                    << " regions, but was given " << regions.size();
     return nullptr;
   }
-  if (failed(report(loc, checkHostCanRun(model.target))))
+  if (!model.target.isGPU() &&
+      failed(report(loc, checkHostCanRun(model.target))))
     return nullptr;
-  FailureOr<LoadedObject> code =
-      report(loc, LoadedObject::load(model.code, model.info.name));
-  if (failed(code))
+  SymbolOverrides overrides =
+      options.simulatesGPU ? cuda::getSimulatedDriver() : SymbolOverrides();
+  return start(LoadedObject::load(model.code, model.info.name, overrides),
+               model.info, model.target.name, loc,
+               {options.profile, options.simulatesGPU}, std::move(regions));
+}
+
+std::unique_ptr<Executable> qnn::createLibraryExecutable(StringRef library,
+                                                         unsigned threads,
+                                                         Location loc) {
+  FailureOr<Description> model = report(loc, readDescription(library));
+  if (failed(model) || failed(checkThreadCount(loc, threads)))
     return nullptr;
-  Arena arena(std::aligned_alloc(kernel_abi::kAlignment, model.info.arenaBytes),
-              std::free);
-  if (!arena) {
-    emitError(loc) << "cannot allocate an arena of " << model.info.arenaBytes
-                   << " bytes";
+  if (model->needsCallbacks) {
+    emitError(loc, "the library was compiled to call a profiler or an "
+                   "accelerator, which only a C program can give it");
     return nullptr;
   }
-  return std::make_unique<JITExecutable>(model.info, std::move(*code),
-                                         std::move(arena), options.profile, loc,
-                                         std::move(regions));
+  // This names what is lacking, but for `host`, which meant another machine.
+  std::optional<Target> target =
+      llvm::expectedToOptional(Target::parse(model->target));
+  if (target && !target->isGPU() &&
+      failed(report(loc, checkHostCanRun(*target))))
+    return nullptr;
+  model->info.maxThreads = threads;
+  return start(LoadedObject::open(library, model->info.name), model->info,
+               model->target, loc);
 }

@@ -211,7 +211,8 @@ struct LoweringWatch : PassInstrumentation {
 
   void runBeforePass(Pass *pass, Operation *module) override {
     bool isPortable = pass->getArgument() == "convert-qnn-to-linalg";
-    if (isPortable || pass->getArgument() == "convert-qnn-to-vector")
+    if (isPortable || pass->getArgument() == "convert-qnn-to-vector" ||
+        pass->getArgument() == "convert-qnn-to-gpu")
       observer.markLowered(module, isPortable);
   }
 

@@ -9,6 +9,7 @@ qnn_add_library(QNNPipelines COMPONENT Pipelines
   QNNEthosN
   QNNGraphTransforms
   QNNExpansionTransforms
+  QNNToGPU
   QNNToLinalg
   QNNQuantToQNN
   QNNToTosa

@@ -7,6 +7,7 @@
 #include "QNN/Pipelines/Pipelines.h"
 
 #include "QNN/Conversion/ModelToLLVM/Passes.h"
+#include "QNN/Conversion/QNNToGPU/Passes.h"
 #include "QNN/Conversion/QNNToLinalg/Passes.h"
 #include "QNN/Conversion/QNNToVector/Passes.h"
 #include "QNN/Conversion/QuantToQNN/Passes.h"
@@ -19,6 +20,8 @@
 #include "QNN/Support/TargetRegistry.h"
 #include "QNN/Target/Offload/Passes.h"
 #include "QNN/Target/Offload/Registry.h"
+#include "mlir/Conversion/Passes.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Linalg/Passes.h"
 #include "mlir/Pass/PassRegistry.h"
 #include "mlir/Transforms/Passes.h"
@@ -53,6 +56,9 @@ llvm::Error qnn::checkOptions(const PipelineOptions &options) {
                                    options.offloadMode + "'");
   if (options.callsRegions() && !getOffload(options))
     return llvm::createStringError("--offload-mode=call needs --offload=NAME");
+  if (options.callsRegions() && target->isGPU())
+    return llvm::createStringError(
+        "code for a GPU cannot call regions; --offload-mode=inline takes them");
   if (auto offload = getOffload(options))
     return configureOffload(offload->accelerator, offload->settings)
         .takeError();
@@ -66,7 +72,8 @@ llvm::Expected<Target> qnn::getCodeTarget(const PipelineOptions &options) {
 unsigned qnn::getMaxThreads(const PipelineOptions &options) {
   if (options.maxThreads != 0)
     return options.maxThreads;
-  return llvm::cantFail(getCodeTarget(options)).isBareMetal() ? 1 : 4;
+  Target target = llvm::cantFail(getCodeTarget(options));
+  return target.isBareMetal() || target.isGPU() ? 1 : 4;
 }
 
 void qnn::buildInlinePipeline(OpPassManager &pm,
@@ -117,22 +124,25 @@ void qnn::buildMathPipeline(OpPassManager &pm, const PipelineOptions &options) {
 
 void qnn::buildLoweringPipeline(OpPassManager &pm,
                                 const PipelineOptions &options) {
+  std::optional<Target> target =
+      llvm::expectedToOptional(Target::parse(options.target));
   bool isTuned = options.engine == Engine::Tuned;
+  bool isGPU = target && target->isGPU();
   if (options.callsRegions())
     pm.addPass(createQNNDeclareRegionsPass());
   if (options.formTables)
     pm.addPass(createFormTablesPass());
-  if (isTuned) {
-    std::optional<Target> target =
-        llvm::expectedToOptional(Target::parse(options.target));
+  if (isTuned && !isGPU)
     pm.addPass(createQNNCheapenPass(
         {target && getDefinition(*target).emulatesFloats}));
-  }
   pm.addPass(createQNNExpandPass({options.formTables}));
   pm.addPass(createResolveSizesPass());
   pm.addPass(createFoldConstantsPass());
   addCleanUp(pm);
-  if (isTuned) {
+  if (isTuned && isGPU) {
+    pm.addPass(
+        createConvertQNNToGPUPass({options.formTables, options.remarks}));
+  } else if (isTuned) {
     pm.addPass(createQNNFusePass());
     pm.addPass(createConvertQNNToVectorPass(
         {options.target, options.remarks, options.emulateDot,
@@ -161,13 +171,34 @@ void qnn::buildArenaPipeline(OpPassManager &pm,
   pm.addPass(createQNNPlanArenaPass({options.maxArena}));
 }
 
+/// The conversion to NVVM would take float functions from libdevice, so LLVM's
+/// own come first.
+static void addNVVMLowering(OpPassManager &pm) {
+  pm.addPass(createLowerAffinePass());
+  pm.addPass(createSCFToControlFlowPass());
+  pm.addPass(createConvertMathToLLVMPass());
+  pm.addPass(createArithToLLVMConversionPass());
+  ConvertGpuOpsToNVVMOpsOptions options;
+  options.useBarePtrCallConv = true;
+  pm.addPass(createConvertGpuOpsToNVVMOps(options));
+  pm.addPass(createReconcileUnrealizedCastsPass());
+}
+
 void qnn::buildLLVMPipeline(OpPassManager &pm, const PipelineOptions &options) {
-  unsigned indexBitwidth =
-      llvm::cantFail(getCodeTarget(options)).triple.getArchPointerBitWidth();
-  pm.addPass(createQNNExpandCopiesPass());
+  // A smaller constant is not worth the slack and alignment of its own array.
+  constexpr uint64_t kFewestSharedBytes = 4096;
+  Target target = llvm::cantFail(getCodeTarget(options));
+  unsigned indexBitwidth = target.triple.getArchPointerBitWidth();
+  pm.addPass(target.isGPU() ? createQNNLaunchLoopsPass()
+                            : createQNNExpandCopiesPass());
   pm.addPass(createConvertLinalgToLoopsPass());
-  pm.addPass(createQNNPackConstantsPass({indexBitwidth}));
+  pm.addPass(createQNNPackConstantsPass(
+      {indexBitwidth, target.isVariant ? kFewestSharedBytes : 0}));
+  if (target.isGPU())
+    pm.addPass(createQNNBindDevicePass());
   pm.addPass(createConvertModelToLLVMPass({indexBitwidth}));
+  if (target.isGPU())
+    addNVVMLowering(pm.nest<gpu::GPUModuleOp>());
   pm.addPass(createQNNEmitEntryPointsPass(
       {options.name, indexBitwidth, options.profile}));
 }

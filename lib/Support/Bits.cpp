@@ -39,6 +39,18 @@ void qnn::repeat(const Bits &count, ArrayRef<Bits *> state,
   builder.SetInsertPoint(after);
 }
 
+void qnn::when(const Bits &condition, function_ref<void()> body) {
+  IRBuilderBase &builder = condition.getBuilder();
+  Function *function = builder.GetInsertBlock()->getParent();
+  auto *then = BasicBlock::Create(builder.getContext(), "", function);
+  auto *after = BasicBlock::Create(builder.getContext(), "", function);
+  builder.CreateCondBr(condition.get(), then, after);
+  builder.SetInsertPoint(then);
+  body();
+  builder.CreateBr(after);
+  builder.SetInsertPoint(after);
+}
+
 Function *qnn::getHelper(Module &module, const Twine &name,
                          llvm::FunctionType *type,
                          function_ref<llvm::Value *(ArrayRef<Bits>)> define) {

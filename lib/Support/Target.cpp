@@ -42,17 +42,29 @@ std::vector<StringRef> qnn::getTargetNames() {
   return names.takeVector();
 }
 
-static std::pair<const qnn::TargetDefinition *, const qnn::NamedTarget *>
-findName(StringRef name) {
-  for (const qnn::TargetDefinition &definition : reverse(getDefinitions()))
-    for (const qnn::NamedTarget &named : definition.names)
+namespace {
+struct Registered {
+  const qnn::TargetDefinition *definition = nullptr;
+  const qnn::NamedTarget *named = nullptr;
+  const qnn::TargetVariant *variant = nullptr;
+};
+} // namespace
+
+static Registered findName(StringRef name) {
+  for (const qnn::TargetDefinition &definition : reverse(getDefinitions())) {
+    for (const qnn::NamedTarget &named : definition.names) {
       if (name == named.name)
         return {&definition, &named};
+      for (const qnn::TargetVariant &variant : named.variants)
+        if (name == named.name + "/" + variant.name)
+          return {&definition, &named, &variant};
+    }
+  }
   return {};
 }
 
 const qnn::TargetDefinition &qnn::getDefinition(const Target &target) {
-  if (const TargetDefinition *definition = findName(target.name).first)
+  if (const TargetDefinition *definition = findName(target.name).definition)
     return *definition;
   for (const TargetDefinition &definition : reverse(getDefinitions()))
     if (is_contained(definition.architectures, target.triple.getArch()) &&
@@ -98,8 +110,21 @@ static qnn::Target describe(StringRef name) {
   if (name == "host")
     return make(sys::getProcessTriple(), sys::getHostCPUName(),
                 getHostFeatures());
-  if (const qnn::NamedTarget *named = findName(name).second)
-    return make(named->triple, named->cpu, named->features);
+  auto [definition, named, variant] = findName(name);
+  if (variant) {
+    qnn::Target target = make(named->triple, variant->cpu, variant->features);
+    target.isVariant = true;
+    if (!variant->leader.empty())
+      target.leader = named->name + "/" + variant->leader;
+    target.sharingCost = variant->sharingCost;
+    return target;
+  }
+  if (named) {
+    qnn::Target target = make(named->triple, named->cpu, named->features);
+    for (const qnn::TargetVariant &each : named->variants)
+      target.variants.push_back(named->name + "/" + each.name);
+    return target;
+  }
   auto [triple, rest] = name.split(':');
   auto [cpu, features] = rest.split(':');
   return make(triple, cpu, features);
@@ -130,7 +155,7 @@ static bool isPartOfTriples(StringRef part) {
 }
 
 std::optional<std::string> qnn::Target::findMisspelling() const {
-  if (is_contained(getTargetNames(), name))
+  if (name == "host" || findName(name).named)
     return std::nullopt;
   SmallVector<StringRef> parts(split(triple.str(), '-'));
   // Before a system's name, anyone may be the vendor.

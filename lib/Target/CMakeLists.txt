@@ -1,3 +1,4 @@
+add_subdirectory(CUDA)
 add_subdirectory(EthosN)
 add_subdirectory(Import)
 add_subdirectory(LLVM)

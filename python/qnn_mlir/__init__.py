@@ -1,11 +1,11 @@
 """Compiles pre-quantized TFLite and ONNX models to exact, fast native code."""
 
-from . import _loader  # noqa: F401
+from . import _loader, _tools  # noqa: F401
 from ._compare import Comparison, Difference, compare
 from ._core import CompileError
 from ._core import version as __version__
 from ._describe import Layer, Summary, Tensor
-from ._model import CompileWarning, LayerOutput, Model, compile
+from ._model import CompileWarning, LayerOutput, Library, Model, compile, load
 from ._options import Options
 
 __all__ = [
@@ -15,6 +15,7 @@ __all__ = [
     "Difference",
     "Layer",
     "LayerOutput",
+    "Library",
     "Model",
     "Options",
     "Summary",
@@ -22,4 +23,7 @@ __all__ = [
     "__version__",
     "compare",
     "compile",
+    "load",
 ]
+
+_tools.use_own_linker()

@@ -1,10 +1,13 @@
 import enum
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, overload
 
 from numpy.typing import NDArray
 
 version: str
+tools: dict[str, Callable[[Sequence[bytes]], int]]
+
+def set_linker_command(command: Sequence[bytes], /) -> None: ...
 
 class CompileError(RuntimeError): ...
 
@@ -54,6 +57,9 @@ class Stop:
     def request(self) -> None: ...
 
 class Session:
+    @overload
+    def __init__(self, library: bytes, path: str, threads: int, /) -> None: ...
+    @overload
     def __init__(
         self, model: bytes, path: str, importing: ImportOptions, compiling: CompileOptions, /
     ) -> None: ...

@@ -20,7 +20,7 @@ def load_core() -> None:
     try:
         importlib.import_module("._core", __package__)
     except ImportError as error:
-        error.add_note("qnn_mlir needs LLVM 22's libMLIR and libLLVM, Protobuf and ONNX installed")
+        error.add_note("built from source, qnn_mlir needs libMLIR, libLLVM, Protobuf and ONNX")
         raise
     finally:
         sys.setdlopenflags(flags)

@@ -1,8 +1,8 @@
-"""Compiling a model, and calling it."""
+"""Compiling or loading a model, and calling it."""
 
 import os
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Unpack
 
@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._describe import Summary, Tensor, describe_model, describe_tensor
-from ._options import Options, check_threads, check_type, convert_options
+from ._options import Options, check_threads, check_type, convert_options, copy_options
 from ._threads import compile_interruptibly, make_lock
 
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview
@@ -81,21 +81,14 @@ def run_session(
     return tuple(arrays)
 
 
-class Model:
-    """A compiled model, with its own arena and state. Calls from several threads take turns."""
+class Runnable:
+    """Has its own arena and state. Calls from several threads take turns."""
 
-    def __init__(self, source: Source, **options: Unpack[Options]) -> None:
-        self._importing, self._compiling = convert_options(options)
-        self._data, self._path = read_source(source)
+    def __init__(self, open_session: Callable[[], _core.Session]) -> None:
         self._lock = make_lock()
-        self._session = compile_interruptibly(self._lock, self._open_session)
-        self._layer_session: _core.Session | None = None
+        self._session = compile_interruptibly(self._lock, open_session)
         self.inputs = tuple(map(describe_tensor, self._session.inputs()))
         self.outputs = tuple(map(describe_tensor, self._session.outputs()))
-        # Code for another processor may only be meant for saving.
-        if self._session.is_native():
-            self._prepare(self._session)
-        self._pass_on_warnings()
 
     def __call__(self, /, *inputs: ArrayLike, **named: ArrayLike) -> tuple[NDArray[Any], ...]:
         """Runs one inference without the GIL, and returns new arrays in the model's order."""
@@ -108,6 +101,63 @@ class Model:
         """Gives a recurrent model its initial state again."""
         with self._lock:
             self._session.reset()
+
+    def _prepare(self, session: _core.Session) -> None:
+        if not session.is_prepared():
+            compile_interruptibly(self._lock, session.prepare)
+            self._pass_on_warnings(stacklevel=4)
+
+    def _pass_on_warnings(self, stacklevel: int = 3) -> None:
+        with self._lock:
+            messages = self._session.take_warnings()
+        for message in messages:
+            warnings.warn(message.rstrip(), CompileWarning, stacklevel=stacklevel)
+
+    def __repr__(self) -> str:
+        def show(tensors: Sequence[Tensor]) -> str:
+            return ", ".join(f"{t.name!r}: {t.describe_type()}" for t in tensors)
+
+        return f"<qnn_mlir.{type(self).__name__} ({show(self.inputs)}) -> ({show(self.outputs)})>"
+
+
+class Library(Runnable):
+    """A saved model. Its pickle holds the library, and starts from the initial state."""
+
+    def __init__(self, source: Source, *, threads: int = 1) -> None:
+        self.__setstate__((*read_source(source), check_threads("threads", threads)))
+
+    def __getstate__(self) -> tuple[bytes, str, int]:
+        return self._origin
+
+    def __setstate__(self, origin: tuple[bytes, str, int]) -> None:
+        self._origin = origin
+        super().__init__(lambda: _core.Session(*origin))
+
+
+class Model(Runnable):
+    """A compiled model. Its pickle holds the source, which is then compiled again."""
+
+    def __init__(self, source: Source, **options: Unpack[Options]) -> None:
+        self._options = copy_options(options)
+        self._importing, self._compiling = convert_options(self._options)
+        self._start(*read_source(source))
+
+    def __getstate__(self) -> tuple[bytes, str, Options]:
+        return self._data, self._path, self._options
+
+    def __setstate__(self, origin: tuple[bytes, str, Options]) -> None:
+        data, path, self._options = origin
+        self._importing, self._compiling = convert_options(self._options)
+        self._start(data, path)
+
+    def _start(self, data: bytes, path: str) -> None:
+        self._data, self._path = data, path
+        self._layer_session: _core.Session | None = None
+        super().__init__(self._open_session)
+        # Code for another processor may only be meant for saving.
+        if self._session.is_native():
+            compile_interruptibly(self._lock, self._session.prepare)
+        self._pass_on_warnings(stacklevel=4)
 
     def save(
         self,
@@ -153,22 +203,6 @@ class Model:
     def _open_session(self) -> _core.Session:
         return _core.Session(self._data, self._path, self._importing, self._compiling)
 
-    def _prepare(self, session: _core.Session) -> None:
-        if not session.is_prepared():
-            compile_interruptibly(self._lock, session.prepare)
-
-    def _pass_on_warnings(self) -> None:
-        with self._lock:
-            messages = self._session.take_warnings()
-        for message in messages:
-            warnings.warn(message.rstrip(), CompileWarning, stacklevel=3)
-
-    def __repr__(self) -> str:
-        def show(tensors: Sequence[Tensor]) -> str:
-            return ", ".join(f"{t.name!r}: {t.describe_type()}" for t in tensors)
-
-        return f"<qnn_mlir.Model ({show(self.inputs)}) -> ({show(self.outputs)})>"
-
 
 def compile(source: Source, **options: Unpack[Options]) -> Model:
     """Compiles a TFLite, ONNX or MLIR model, from its path or its bytes.
@@ -176,3 +210,12 @@ def compile(source: Source, **options: Unpack[Options]) -> Model:
     Raises CompileError, whose text is the compiler's diagnostics.
     """
     return Model(source, **options)
+
+
+def load(source: Source, *, threads: int = 1) -> Library:
+    """Opens a shared library that `save` or qnn-compile wrote, from its path or its bytes.
+
+    This runs the library's code, so take it only from those you trust. Raises CompileError if
+    it is no such library, or this machine cannot run it.
+    """
+    return Library(source, threads=threads)

@@ -1,7 +1,7 @@
 """The options of `compile`, and their checks."""
 
 import reprlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from numbers import Integral
 from typing import Any, Literal, TypedDict, get_args, get_origin
 
@@ -133,3 +133,12 @@ def convert_options(options: Options) -> tuple[_core.ImportOptions, _core.Compil
         else:
             setattr(compiling, name.replace("_", "-"), value)
     return importing, compiling
+
+
+def copy_options(options: Any) -> Any:
+    """The same in plain containers, which can be pickled and which the caller cannot change."""
+    if isinstance(options, Mapping):
+        return {key: copy_options(value) for key, value in options.items()}
+    if isinstance(options, list | Iterator):
+        return [copy_options(value) for value in options]
+    return options

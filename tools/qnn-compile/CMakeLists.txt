@@ -1,1 +1,1 @@
-qnn_add_tool(qnn-compile INSTALL qnn-compile.cpp LINK QNNToolSupport)
+qnn_add_main(compile qnn-compile.cpp LINK QNNToolSupport)

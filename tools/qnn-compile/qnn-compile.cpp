@@ -4,13 +4,13 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Mains.h"
 #include "QNN/Driver/Diagnostics.h"
 #include "QNN/Driver/Load.h"
 #include "QNN/Driver/Summary.h"
 #include "QNN/Support/Files.h"
 #include "QNN/Target/LLVM/Header.h"
 #include "Tool.h"
-#include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
@@ -43,6 +43,7 @@ struct Flags {
       cl::values(clEnumValN(Artifact::Object, "object", ".o"),
                  clEnumValN(Artifact::SharedLibrary, "shared", ".so"),
                  clEnumValN(Artifact::WasmModule, "wasm", ".wasm"),
+                 clEnumValN(Artifact::PTX, "ptx", ".ptx, a GPU's kernels"),
                  clEnumValN(Artifact::Assembly, "asm", ".s"),
                  clEnumValN(Artifact::LLVMIR, "llvm", ".ll, optimized")),
       cl::cat(tool.category)};
@@ -67,14 +68,7 @@ struct Flags {
 static std::optional<Artifact> chooseArtifact(const Flags &flags) {
   if (flags.emit.getNumOccurrences() > 0)
     return flags.emit;
-  return llvm::StringSwitch<std::optional<Artifact>>(
-             llvm::sys::path::extension(flags.output).lower())
-      .Cases({".o", ".obj"}, Artifact::Object)
-      .Case(".so", Artifact::SharedLibrary)
-      .Case(".wasm", Artifact::WasmModule)
-      .Case(".s", Artifact::Assembly)
-      .Case(".ll", Artifact::LLVMIR)
-      .Default(std::nullopt);
+  return findArtifact(flags.output);
 }
 
 static LogicalResult write(Tool &tool, const Flags &flags, Artifact artifact,
@@ -122,9 +116,8 @@ static LogicalResult compile(Tool &tool, const Flags &flags) {
            << "give -o NAME.o, -o NAME.so or --summary";
   if (!flags.output.empty() && !artifact && flags.stopAfter.empty())
     return emitError(tool.getLocation())
-           << "-o must end in .o, .so, .wasm, .s or .ll, unless --emit says "
-              "what to "
-              "write";
+           << "-o must end in .o, .so, .wasm, .ptx, .s or .ll, unless --emit "
+              "says what to write";
   if (flags.maxThreads.getNumOccurrences() > 0 &&
       failed(checkThreadCount(tool.getLocation(), flags.maxThreads)))
     return failure();
@@ -142,6 +135,8 @@ static LogicalResult compile(Tool &tool, const Flags &flags) {
   CompileOptions options = flags.compile.getOptions();
   if (artifact == Artifact::WasmModule && options.target == "host")
     options.target = "wasm32-simd";
+  if (artifact == Artifact::PTX && options.target == "host")
+    options.target = "cuda-sm80";
   options.freedWeights = FreedWeights::Derived;
   options.maxThreads = flags.maxThreads;
   options.profile = flags.profile;
@@ -166,7 +161,7 @@ static LogicalResult compile(Tool &tool, const Flags &flags) {
   return failed(model) ? failure() : write(tool, flags, *artifact, *model);
 }
 
-int main(int argc, char **argv) {
+int qnn::compileMain(int argc, char **argv) {
   Tool tool(argc, argv);
   Flags flags(tool);
   tool.parseCommandLine(

@@ -1,1 +1,1 @@
-qnn_add_tool(qnn-opt INSTALL qnn-opt.cpp LINK QNNPipelines)
+qnn_add_main(opt qnn-opt.cpp LINK QNNPipelines)

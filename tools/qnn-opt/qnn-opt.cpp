@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Mains.h"
 #include "QNN/InitAll.h"
 #include "QNN/Pipelines/Statistics.h"
 #include "QNN/Support/Files.h"
@@ -32,7 +33,7 @@ static MlirOptMainConfig getConfig() {
   return config;
 }
 
-int main(int argc, char **argv) {
+int qnn::optMain(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
   DialectRegistry registry;
   qnn::registerAllQNNDialects(registry);

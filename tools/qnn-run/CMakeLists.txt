@@ -1,2 +1,2 @@
-qnn_add_tool(qnn-run INSTALL qnn-run.cpp Inputs.cpp Layers.cpp Reports.cpp
+qnn_add_main(run qnn-run.cpp Inputs.cpp Layers.cpp Reports.cpp
   LINK QNNTensorFiles QNNToolSupport)

@@ -6,6 +6,7 @@
 
 #include "Inputs.h"
 #include "Layers.h"
+#include "Mains.h"
 #include "QNN/Driver/Diagnostics.h"
 #include "QNN/Driver/Executable.h"
 #include "QNN/Driver/Load.h"
@@ -233,7 +234,7 @@ static LogicalResult run(Tool &tool, const Flags &flags) {
   return report(tool.getLocation(), writeFiles({{"-", text}}));
 }
 
-int main(int argc, char **argv) {
+int qnn::runMain(int argc, char **argv) {
   Tool tool(argc, argv);
   Flags flags(tool);
   tool.parseCommandLine("Runs a TFLite, ONNX or MLIR model\n");

@@ -1,1 +1,1 @@
-qnn_add_tool(qnn-translate INSTALL qnn-translate.cpp LINK QNNToolSupport)
+qnn_add_main(translate qnn-translate.cpp LINK QNNToolSupport)

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Mains.h"
 #include "QNN/Driver/Diagnostics.h"
 #include "QNN/Driver/Load.h"
 #include "QNN/Support/Files.h"
@@ -60,7 +61,7 @@ static LogicalResult translate(Tool &tool, const Flags &flags) {
   return report(tool.getLocation(), writeFiles({{flags.output, contents}}));
 }
 
-int main(int argc, char **argv) {
+int qnn::translateMain(int argc, char **argv) {
   Tool tool(argc, argv);
   Flags flags(tool);
   registerAsmPrinterCLOptions();

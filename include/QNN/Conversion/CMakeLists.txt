@@ -1,4 +1,5 @@
 add_subdirectory(ModelToLLVM)
+add_subdirectory(QNNToGPU)
 add_subdirectory(QNNToLinalg)
 add_subdirectory(QNNToTosa)
 add_subdirectory(QNNToVector)

@@ -21,7 +21,8 @@ enum class Artifact : uint8_t {
   SharedLibrary,
   Assembly,
   LLVMIR,
-  WasmModule
+  WasmModule,
+  PTX
 };
 
 /// Large constants belong to the context, and by default stay as long as it.
@@ -46,7 +47,12 @@ struct CompileOptions : PipelineOptions {
   /// replaced meanwhile.
   std::function<bool()> shouldStop;
   FreedWeights freedWeights = FreedWeights::None;
+  /// Gives a GPU's object kernels for the simulated driver.
+  bool simulatesGPU = false;
 };
+
+/// What a file with the extension of `path` holds, if that is known.
+std::optional<Artifact> findArtifact(StringRef path);
 
 struct CompiledModel {
   ModelInfo info;
@@ -62,7 +68,8 @@ LogicalResult checkOptions(const PipelineOptions &options,
                            MLIRContext *context);
 
 /// Runs the stages of the options' engine on a module from `loadModel`, up to
-/// the one named `lastStage` if there is one.
+/// the one named `lastStage` if there is one. Of a target's variants, it takes
+/// the first.
 LogicalResult runStages(ModuleOp module, const CompileOptions &options,
                         StringRef lastStage = {});
 

@@ -75,6 +75,10 @@ createJITExecutable(const CompiledModel &model, const CompileOptions &options,
                     Location loc,
                     std::vector<std::unique_ptr<Executable>> regions = {});
 
+/// Opens the contents of a shared library that `compileModel` has linked.
+std::unique_ptr<Executable>
+createLibraryExecutable(StringRef library, unsigned threads, Location loc);
+
 /// Interprets a module that has been through the reference engine's stages.
 std::unique_ptr<Executable>
 createInterpreterExecutable(OwningOpRef<ModuleOp> module, Signature signature);

@@ -97,6 +97,9 @@ private:
 void repeat(const Bits &count, llvm::ArrayRef<Bits *> state,
             llvm::function_ref<void(Bits)> body);
 
+/// Emits what `body` does for the case that `condition` holds.
+void when(const Bits &condition, llvm::function_ref<void()> body);
+
 /// The internal function `name`, whose body `define` emits unless it exists.
 /// `define` returns the result, or null for none.
 llvm::Function *

@@ -22,6 +22,17 @@ namespace mlir::qnn {
 /// vectorize. All other functions are compiled as they were written.
 inline constexpr llvm::StringLiteral kPlainLoopsAttr = "qnn-plain-loops";
 
+/// What `NAME_run` and its kin return.
+enum RunStatus : uint8_t {
+  kRan,
+  kBadArena,
+  kBadShapes,
+  kRegionFailed,
+  kNoDevice,
+  kNoDeviceMemory,
+  kDeviceFailed
+};
+
 struct ElementType {
   /// NumPy's letters.
   enum Kind : char { Bool = 'b', Float = 'f', Signed = 'i', Unsigned = 'u' };
@@ -128,6 +139,8 @@ struct ModelInfo {
   std::vector<LayerInfo> layers;
   /// Present if the model has `NAME_run_offloaded`.
   std::optional<std::vector<RegionInfo>> regions = std::nullopt;
+  /// What it takes of a GPU's memory; 0 unless it runs on one.
+  int64_t deviceBytes = 0;
 };
 
 } // namespace mlir::qnn

@@ -14,6 +14,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace mlir::qnn {
 
@@ -25,8 +26,8 @@ llvm::StringMap<bool> detectHostFeatures();
 
 /// A processor, in LLVM's terms.
 struct Target {
-  /// Takes `host`, a registered name such as `aarch64-dotprod`, or
-  /// `TRIPLE[:CPU[:FEATURES]]`.
+  /// Takes `host`, a registered name such as `aarch64-dotprod`, a variant such
+  /// as `x86-64-any/avx2`, or `TRIPLE[:CPU[:FEATURES]]`.
   static llvm::Expected<Target> parse(llvm::StringRef name);
 
   /// Whether the feature, such as "avx2", is on, even if only by implication.
@@ -41,6 +42,8 @@ struct Target {
 
   bool isBareMetal() const { return triple.getOS() == llvm::Triple::UnknownOS; }
 
+  bool isGPU() const { return triple.isNVPTX(); }
+
   /// A warning, if `name` passed for a triple only because LLVM ignores the
   /// parts that it does not know.
   std::optional<std::string> findMisspelling() const;
@@ -52,6 +55,15 @@ struct Target {
   std::string features;
   /// All that follows from `cpu` and `features`.
   llvm::StringSet<> enabledFeatures;
+
+  /// If not empty, an object holds code for each of these targets, and runs the
+  /// first that it can. The fields above are then those of the last.
+  std::vector<std::string> variants = {};
+  bool isVariant = false;
+  /// Of a variant: the other whose packed weights it reads, in the layers that
+  /// then take at most `sharingCost` times as long.
+  std::string leader = {};
+  double sharingCost = 1;
 };
 
 } // namespace mlir::qnn

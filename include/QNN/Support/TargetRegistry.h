@@ -15,7 +15,9 @@
 #include <vector>
 
 namespace llvm {
+class IRBuilderBase;
 class Module;
+class Value;
 } // namespace llvm
 
 namespace mlir::qnn {
@@ -23,9 +25,17 @@ namespace tuned {
 class TargetHooks;
 } // namespace tuned
 
+/// One of the processors that an object chooses among; see `Target`.
+struct TargetVariant {
+  std::string name, cpu, features, leader;
+  double sharingCost = 1;
+};
+
 /// What `--target=NAME` stands for.
 struct NamedTarget {
   std::string name, triple, cpu, features;
+  /// The best comes first, and the last has the `cpu` and `features` above.
+  std::vector<TargetVariant> variants = {};
 };
 
 /// How another program runs a target's code.
@@ -87,6 +97,11 @@ struct TargetDefinition {
   bool emulatesFloats = false;
   /// Which of the processors of its `architectures` it serves, if not all.
   std::function<bool(const Target &)> serves;
+
+  /// Fills a function, for the oldest processor of the family, that asks
+  /// whether the target's code can run. Gives an i1, or null if it cannot tell.
+  std::function<llvm::Value *(llvm::IRBuilderBase &, const Target &)>
+      emitProcessorCheck;
 };
 
 /// Where two definitions claim a name or an architecture, the later one has it.

@@ -5,7 +5,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "QNN/Conversion/Common/DenseView.h"
+#include "QNN/Dialect/QNN/IR/TensorUtils.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
@@ -40,4 +42,25 @@ SmallVector<Value> qnn::getOpenSizes(OpBuilder &builder, Location loc,
       sizes.push_back(linalg::createOrFoldDimOp(builder, loc, shaped,
                                                 static_cast<int64_t>(axis)));
   return sizes;
+}
+
+MemRefType qnn::getBufferType(Type tensorType) {
+  auto type = cast<RankedTensorType>(getSignless(tensorType));
+  return MemRefType::get(type.getShape(), type.getElementType());
+}
+
+Value qnn::readAsBuffer(ImplicitLocOpBuilder &builder, Value tensor) {
+  MemRefType type = getBufferType(tensor.getType());
+  return bufferization::ToBufferOp::create(
+      builder, type,
+      createBitcast(builder, builder.getLoc(), tensor, type.getElementType()),
+      /*read_only=*/true);
+}
+
+Value qnn::takeAsTensor(ImplicitLocOpBuilder &builder, Value buffer,
+                        RankedTensorType type) {
+  Value tensor = bufferization::ToTensorOp::create(
+      builder, getSignless(type), buffer, /*restrict=*/true, /*writable=*/true);
+  return createBitcast(builder, builder.getLoc(), tensor,
+                       type.getElementType());
 }

@@ -41,6 +41,10 @@ void qnn::forEachAccess(Value buffer, function_ref<void(OpOperand &)> visit) {
   }
 }
 
+bool qnn::isViewOrConstant(Operation *op) {
+  return isa<ViewLikeOpInterface>(op) || op->hasTrait<OpTrait::ConstantLike>();
+}
+
 Value qnn::allocateLike(OpBuilder &builder, Location loc, Value like) {
   auto type = cast<MemRefType>(like.getType());
   return memref::AllocOp::create(

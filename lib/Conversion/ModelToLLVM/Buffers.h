@@ -33,6 +33,9 @@ int64_t getIntAttribute(Operation *op, StringRef name);
 /// Visits each use of `buffer`, or of a view of it, that is not itself a view.
 void forEachAccess(Value buffer, function_ref<void(OpOperand &)> visit);
 
+/// Whether a function had better repeat `op` than take its results.
+bool isViewOrConstant(Operation *op);
+
 /// A new contiguous buffer with the shape and element type of `like`.
 Value allocateLike(OpBuilder &builder, Location loc, Value like);
 

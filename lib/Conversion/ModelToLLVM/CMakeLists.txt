@@ -1,5 +1,6 @@
 qnn_add_library(QNNModelToLLVM COMPONENT CodeGen
   BindBuffers.cpp
+  BindDevice.cpp
   BindSizes.cpp
   Bufferize.cpp
   Buffers.cpp

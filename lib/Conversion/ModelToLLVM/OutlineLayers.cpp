@@ -58,8 +58,7 @@ struct Captures {
 
   void add(Value value) {
     Operation *op = value.getDefiningOp();
-    if (!op || !(isa<ViewLikeOpInterface>(op) ||
-                 op->hasTrait<OpTrait::ConstantLike>())) {
+    if (!op || !isViewOrConstant(op)) {
       arguments.insert(value);
     } else if (!repeated.contains(op)) {
       for (Value operand : op->getOperands())

@@ -67,6 +67,9 @@ public:
     return DenseResourceElementsAttr::get(type, "constants", std::move(blob));
   }
 
+  /// The ops that get a constant of the pool, and its offset.
+  SmallVector<std::pair<memref::GetGlobalOp, int64_t>> uses;
+
 private:
   DenseMap<std::pair<StringRef, uint64_t>, size_t> offsets;
   /// Keeps the keys of `offsets` alive.
@@ -86,42 +89,50 @@ struct PackConstantsPass
       uses[symbols.lookup(use.getName())].push_back(use);
     });
 
-    ConstantPool pool;
-    SmallVector<std::pair<memref::GetGlobalOp, int64_t>> packed;
+    // The first has all constants that are not apart.
+    std::vector<ConstantPool> pools(1);
     for (auto &[op, globalUses] : uses) {
       auto global = cast<memref::GlobalOp>(op);
       ElementsAttr value = global.getConstantInitValue();
       std::optional<TensorData> data = TensorData::fromAttribute(value);
       if (!data)
         continue;
+      ConstantPool &pool =
+          apartFrom != 0 && data->getBytes().size() >= apartFrom
+              ? pools.emplace_back()
+              : pools.front();
       int64_t offset =
           pool.add(toMemoryForm(*data, indexBitwidth),
                    global.getAlignment().value_or(kernel_abi::kAlignment),
                    globalUses.front()->hasAttr(kernel_abi::kSlackAttr));
       for (memref::GetGlobalOp use : globalUses)
-        packed.emplace_back(use, offset);
+        pool.uses.emplace_back(use, offset);
       symbols.erase(global);
     }
     for (auto global :
          llvm::make_early_inc_range(module.getOps<memref::GlobalOp>()))
       if (global.isPrivate() && !uses.contains(global))
         symbols.erase(global);
-    if (packed.empty())
-      return;
 
-    memref::GlobalOp all =
-        createGlobal(symbols, module.getLoc(), "qnn.constants",
-                     pool.toAttribute(&getContext()), kernel_abi::kAlignment);
     IRRewriter rewriter(&getContext());
-    for (auto [use, offset] : packed) {
-      rewriter.setInsertionPoint(use);
-      Value bytes = memref::GetGlobalOp::create(
-          rewriter, use.getLoc(), all.getType(), all.getSymName());
-      rewriter.replaceOp(use, createView(rewriter, use.getLoc(), use.getType(),
-                                         bytes, offset));
+    int64_t total = 0;
+    for (ConstantPool &pool : pools) {
+      if (pool.uses.empty())
+        continue;
+      memref::GlobalOp all =
+          createGlobal(symbols, module.getLoc(), kConstantsGlobal,
+                       pool.toAttribute(&getContext()), kernel_abi::kAlignment);
+      for (auto [use, offset] : pool.uses) {
+        rewriter.setInsertionPoint(use);
+        Value bytes = memref::GetGlobalOp::create(
+            rewriter, use.getLoc(), all.getType(), all.getSymName());
+        rewriter.replaceOp(use, createView(rewriter, use.getLoc(),
+                                           use.getType(), bytes, offset));
+      }
+      total += all.getType().getNumElements();
     }
-    module->setAttr(kConstantBytesAttr,
-                    rewriter.getI64IntegerAttr(all.getType().getNumElements()));
+    if (total != 0)
+      module->setAttr(kConstantBytesAttr, rewriter.getI64IntegerAttr(total));
   }
 };
 } // namespace

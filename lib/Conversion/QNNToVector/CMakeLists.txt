@@ -42,7 +42,7 @@ qnn_add_library(QNNToVector COMPONENT Vector
 target_include_directories(QNNToVector PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 
 # Each is a folder of Targets, whose sources define a function defineNAME.
-set(targets X86 AArch64 Arm CortexM Helium Hexagon RISCV Wasm)
+set(targets X86 AArch64 Arm CortexM Helium Hexagon RISCV Wasm CUDA)
 
 list(TRANSFORM targets REPLACE ".+" "Targets/\\0/*.cpp" OUTPUT_VARIABLE patterns)
 file(GLOB sources CONFIGURE_DEPENDS Targets/*.cpp ${patterns})

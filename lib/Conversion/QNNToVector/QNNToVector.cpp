@@ -72,10 +72,14 @@ struct FusedLayer {
 
 class Converter {
 public:
-  Converter(ModuleOp module, const TargetHooks &hooks, KernelTable &table,
-            ConvertQNNToVectorPassOptions options)
-      : module(module), hooks(hooks), table(table), options(std::move(options)),
-        sizes(module) {}
+  Converter(ModuleOp module, const Target &target, const TargetHooks &hooks,
+            KernelTable &table, ConvertQNNToVectorPassOptions options)
+      : module(module), target(target), hooks(hooks), table(table),
+        options(std::move(options)), sizes(module) {
+    if (!target.leader.empty())
+      leader = TargetHooks::create(llvm::cantFail(Target::parse(target.leader)),
+                                   /*emulateDot=*/false);
+  }
 
   /// Gives the kernels that it made.
   SetVector<Operation *> run();
@@ -91,6 +95,7 @@ private:
   /// Its contraction if it has one, or why it can have no kernel.
   llvm::Expected<std::optional<Contraction>> describe(FusedOp fused);
   std::optional<LayerCost> estimate(FusedOp fused, int64_t streamedRows);
+  int64_t findLeadersPanel(FusedOp fused, const Contraction &contraction);
   void convertStreams();
   void convertChains();
   SmallVector<Operation *> findLayers();
@@ -103,7 +108,10 @@ private:
   }
 
   ModuleOp module;
+  const Target &target;
   const TargetHooks &hooks;
+  /// Those of the variant whose packed weights this one may read.
+  std::unique_ptr<TargetHooks> leader;
   KernelTable &table;
   ConvertQNNToVectorPassOptions options;
   DenseMap<Operation *, FunctionPool> pools;
@@ -132,8 +140,10 @@ llvm::Error Converter::emit(Operation *op, const Layer &layer, Kernel &kernel) {
                      ? concatenations.claim(cast<FusedOp>(op))
                      : Value();
   kernel.sharesCode = ++layersByName[plan->name] > kMostSpecializedKernels;
-  kernel.sharesWeights = layer.contraction &&
-                         layersByWeights.lookup(layer.contraction->weights) > 1;
+  kernel.sharesWeights =
+      layer.contraction &&
+      (target.isVariant ||
+       layersByWeights.lookup(layer.contraction->weights) > 1);
   plan->emit(kernel);
   KernelInfo &info = kernel.getInfo();
   info.description = description;
@@ -167,6 +177,14 @@ llvm::Expected<std::optional<Contraction>> Converter::describe(FusedOp fused) {
   return contraction;
 }
 
+int64_t Converter::findLeadersPanel(FusedOp fused,
+                                    const Contraction &contraction) {
+  Kernel kernel(fused->getResult(0), *leader, sizes);
+  FusedLayer theirs(kernel, fused, sizes, contraction);
+  std::optional<KernelPlan> plan = KernelTable().choose(theirs.layer).plan;
+  return plan ? plan->panel : 0;
+}
+
 llvm::Error Converter::convertFused(FusedOp fused) {
   if (auto obstacle = Epilogue::shorten(fused, fused.getAnchor(), hooks, sizes))
     report(fused.getLoc(), "the kernel ends early: " + *obstacle);
@@ -174,12 +192,17 @@ llvm::Error Converter::convertFused(FusedOp fused) {
   if (llvm::Error error = describe(fused).moveInto(contraction))
     return error;
 
+  int64_t panel =
+      leader && contraction ? findLeadersPanel(fused, *contraction) : 0;
+
   // The best kernel for groups needs an output without gaps.
   bool isGrouped = contraction && contraction->groups > 1;
   Kernel kernel(fused->getResult(0), hooks, sizes,
                 isGrouped ? std::nullopt
                           : concatenations.find(fused, hooks.getMachine()));
   FusedLayer own(kernel, fused, sizes, std::move(contraction));
+  own.layer.sharedPanel = panel;
+  own.layer.sharingCost = target.sharingCost;
   return emit(fused, own.layer, kernel);
 }
 
@@ -382,13 +405,20 @@ struct ConvertQNNToVectorPass
       emitError(module.getLoc(), toString(std::move(error)));
       return signalPassFailure();
     }
+    if (!parsed->variants.empty()) {
+      emitError(module.getLoc())
+          << "kernels are for one processor; name one of "
+          << llvm::join(parsed->variants, ", ");
+      return signalPassFailure();
+    }
     if (std::optional<std::string> warning = parsed->findMisspelling())
       emitWarning(UnknownLoc::get(&getContext()), *warning);
     std::unique_ptr<TargetHooks> hooks =
         TargetHooks::create(*parsed, emulateDot);
     ConvertQNNToVectorPassOptions options{target,      remarks,  emulateDot,
                                           forceKernel, maxArena, maxThreads};
-    for (Operation *kernel : Converter(module, *hooks, *table, options).run())
+    for (Operation *kernel :
+         Converter(module, *parsed, *hooks, *table, options).run())
       if (!emulateDot)
         stateTarget(kernel, *parsed);
     if (!table->getUnmetReason().empty())

@@ -18,12 +18,14 @@
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/OptBisect.h"
+#include "llvm/Linker/Linker.h"
 #include "llvm/MC/MCAsmInfo.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Object/ObjectFile.h"
 #include "llvm/Support/CrashRecoveryContext.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Target/TargetMachine.h"
+#include "llvm/Transforms/IPO/ConstantMerge.h"
 
 #include <mutex>
 
@@ -133,41 +135,75 @@ static void keepDiagnostic(const DiagnosticInfo *diagnostic, void *context) {
   os << '\n';
 }
 
-static Error compile(mlir::ModuleOp source, const qnn::Target &target,
+static std::unique_ptr<Module> translate(mlir::ModuleOp source,
+                                         const TargetMachine &machine,
+                                         LLVMContext &context) {
+  auto setString = [&](StringRef name, const std::string &value) {
+    source->setAttr(name, mlir::StringAttr::get(source.getContext(), value));
+  };
+  setString(mlir::LLVM::LLVMDialect::getTargetTripleAttrName(),
+            machine.getTargetTriple().str());
+  setString(mlir::LLVM::LLVMDialect::getDataLayoutAttrName(),
+            machine.createDataLayout().getStringRepresentation());
+  return mlir::translateModuleToLLVMIR(source, context, "qnn-model");
+}
+
+static void optimizeFor(Module &module, const qnn::Target &target,
+                        TargetMachine &machine) {
+  qnn::inlineFloatLibrary(module, machine);
+  const qnn::TargetDefinition &definition = getDefinition(target);
+  if (definition.beforeOptimization)
+    definition.beforeOptimization(module, target);
+  setAttributes(module, target);
+  qnn::optimize(module, machine);
+  if (definition.afterOptimization)
+    definition.afterOptimization(module, target);
+}
+
+static void mergeConstants(Module &module) {
+  for (GlobalVariable &global : module.globals())
+    if (global.isConstant() && global.hasLocalLinkage())
+      global.setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
+  llvm::ModuleAnalysisManager analyses;
+  ConstantMergePass().run(module, analyses);
+}
+
+static Error compile(ArrayRef<qnn::CodePart> parts, const qnn::Target &target,
                      qnn::CodeKind kind, const qnn::CodeGenOptions &options,
                      raw_pwrite_stream &os) {
   auto machine = createMachine(target, options.isForSharedLibrary);
   if (!machine)
     return machine.takeError();
-  auto setString = [&](StringRef name, const std::string &value) {
-    source->setAttr(name, mlir::StringAttr::get(source.getContext(), value));
-  };
-  setString(mlir::LLVM::LLVMDialect::getTargetTripleAttrName(),
-            target.triple.str());
-  setString(mlir::LLVM::LLVMDialect::getDataLayoutAttrName(),
-            (*machine)->createDataLayout().getStringRepresentation());
-
   Findings findings;
   auto &[errors, stack] = findings;
   StopGate gate(options.shouldStop);
   LLVMContext context;
   context.setOptPassGate(gate);
   context.setDiagnosticHandlerCallBack(keepDiagnostic, &findings);
-  std::unique_ptr<Module> module =
-      mlir::translateModuleToLLVMIR(source, context, "qnn-model");
-  if (!module)
-    return createStringError("the module has no form in LLVM IR");
+  SmallVector<std::unique_ptr<Module>> modules;
+  for (const qnn::CodePart &part : parts)
+    if (!modules.emplace_back(translate(part.module, **machine, context)))
+      return createStringError("the module has no form in LLVM IR");
   if (options.afterTranslation)
     options.afterTranslation();
-  qnn::inlineFloatLibrary(*module, **machine);
-  const qnn::TargetDefinition &definition = getDefinition(target);
-  if (definition.beforeOptimization)
-    definition.beforeOptimization(*module, target);
-  setAttributes(*module, target);
-  qnn::optimize(*module, **machine);
-  if (definition.afterOptimization)
-    definition.afterOptimization(*module, target);
-  if (!target.isBareMetal())
+
+  std::unique_ptr<Module> module;
+  for (auto [part, own] : zip_equal(parts, modules)) {
+    if (options.prepare)
+      options.prepare(*own);
+    optimizeFor(
+        *own, part.target,
+        *cantFail(createMachine(part.target, options.isForSharedLibrary)));
+    if (!module)
+      module = std::move(own);
+    else if (Linker::linkModules(*module, std::move(own)))
+      return createStringError(errors);
+  }
+  if (parts.size() > 1)
+    mergeConstants(*module);
+  if (options.finish)
+    options.finish(*module);
+  if (!target.isBareMetal() && !target.isGPU())
     addUnwindTables(*module, **machine);
   if (options.reportStack)
     qnn::StackDepth::watch(*module);
@@ -236,12 +272,18 @@ static std::optional<std::string> catchFatalError(function_ref<void()> work) {
 Expected<std::string> qnn::generateCode(ModuleOp module, const Target &target,
                                         CodeKind kind,
                                         const CodeGenOptions &options) {
+  return generateCode(CodePart{module, target}, target, kind, options);
+}
+
+Expected<std::string> qnn::generateCode(ArrayRef<CodePart> parts,
+                                        const Target &target, CodeKind kind,
+                                        const CodeGenOptions &options) {
   std::string code;
   std::optional<std::string> problem;
   std::optional<std::string> fatal = catchFatalError([&] {
     auto collect = options.usesFile ? collectInFile : collectInMemory;
     auto write = [&](raw_pwrite_stream &os) {
-      return compile(module, target, kind, options, os);
+      return compile(parts, target, kind, options, os);
     };
     if (Error error = collect(write).moveInto(code))
       problem = toString(std::move(error));

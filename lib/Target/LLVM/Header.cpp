@@ -46,6 +46,10 @@ typedef struct {{
 
 size_t {0}_arena_size(void);
 
+/* 1 if this processor and system can run the model, 0 if not, and -1 if the
+ * code cannot tell. It is safe on any processor of the architecture. */
+int {0}_can_run(void);
+
 /* Call once for each arena, and again to reset a recurrent model. */
 void {0}_init(void *arena);
 
@@ -65,6 +69,20 @@ static constexpr const char *kShaped = R"(
 int {0}_run_shaped(void *arena, const void *const inputs[],
     const int64_t *const input_shapes[], void *const outputs[],
     int64_t *const output_shapes[], const qnn_threads *threads);
+)";
+
+/// {2} is the number of bytes.
+static constexpr const char *kOnDevice = R"(
+/* The model runs on the first NVIDIA GPU. All buffers above are the host's, and
+ * the arena holds only handles. Its first run takes this much device memory. */
+#define {1}_DEVICE_BYTES {2}u
+
+/* A run returns 4 without a driver or a device, 5 if the device has too little
+ * memory, and 6 if it fails otherwise. This gives the last run's message. */
+const char *{0}_error(void *arena);
+
+/* Frees what the arena holds on the device. A later run starts afresh. */
+void {0}_release(void *arena);
 )";
 
 /// {2} is the number of regions.
@@ -152,6 +170,8 @@ std::string qnn::generateHeader(const ModelInfo &model) {
   describeTensors(os, capitals, "OUTPUT", model.signature.outputs);
   if (model.signature.takesShapes)
     os << formatv(kShaped, model.name);
+  if (model.deviceBytes != 0)
+    os << formatv(kOnDevice, model.name, capitals, model.deviceBytes);
   if (model.regions) {
     os << formatv(kOffloading, model.name, capitals, model.regions->size());
     for (auto [number, region] : enumerate(*model.regions)) {

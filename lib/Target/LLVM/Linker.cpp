@@ -18,7 +18,15 @@
 using namespace llvm;
 namespace qnn = mlir::qnn;
 
+static std::vector<std::string> givenCommand;
+
+void qnn::setLinkerCommand(std::vector<std::string> command) {
+  givenCommand = std::move(command);
+}
+
 static Expected<std::string> findLinker() {
+  if (!givenCommand.empty())
+    return givenCommand.front();
   if (auto path = sys::findProgramByName("ld.lld", {QNN_LLVM_TOOLS_DIR}))
     return *path;
   std::string version = std::to_string(LLVM_VERSION_MAJOR);
@@ -61,6 +69,8 @@ Expected<std::string> qnn::linkObjects(ArrayRef<StringRef> objects,
   std::string output = (folder + "/output").str();
   std::string log = (folder + "/log").str();
   SmallVector<StringRef> command = {*linker};
+  if (!givenCommand.empty())
+    append_range(command, drop_begin(givenCommand));
   append_range(command, flags);
   command.append({"-o", output});
   for (const OutputFile &file : files)
@@ -69,7 +79,8 @@ Expected<std::string> qnn::linkObjects(ArrayRef<StringRef> objects,
                           {StringRef(), log, log}) == 0)
     return readContents(output);
   std::string messages = expectedToOptional(readContents(log)).value_or("");
-  Error error = createStringError(*linker + " failed");
+  Error error = createStringError(
+      (givenCommand.empty() ? *linker : givenCommand.back()) + " failed");
   for (StringRef line : split(StringRef(messages).trim(), '\n'))
     if (!line.empty())
       error = joinErrors(std::move(error), createStringError(line));

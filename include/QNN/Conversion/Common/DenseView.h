@@ -18,6 +18,12 @@ Value createDenseView(OpBuilder &builder, Location loc, MemRefType type,
 /// The open sizes of a memref or a tensor.
 SmallVector<Value> getOpenSizes(OpBuilder &builder, Location loc, Value shaped);
 
+/// The step from tensors to the signless buffers of kernels, and back.
+MemRefType getBufferType(Type tensorType);
+Value readAsBuffer(ImplicitLocOpBuilder &builder, Value tensor);
+Value takeAsTensor(ImplicitLocOpBuilder &builder, Value buffer,
+                   RankedTensorType type);
+
 } // namespace mlir::qnn
 
 #endif // QNN_CONVERSION_COMMON_DENSEVIEW_H

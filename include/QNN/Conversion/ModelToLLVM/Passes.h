@@ -15,6 +15,9 @@ namespace mlir::qnn {
 /// The function that is the model.
 inline constexpr llvm::StringLiteral kModelFunction = "main";
 
+/// The global that holds the packed constants.
+inline constexpr llvm::StringLiteral kConstantsGlobal = "qnn.constants";
+
 /// On the lowered module: the i64 sizes of the arena and of the constants.
 inline constexpr llvm::StringLiteral kArenaBytesAttr = "qnn.arena_bytes";
 inline constexpr llvm::StringLiteral kConstantBytesAttr = "qnn.constant_bytes";

@@ -128,13 +128,32 @@ def QNNPackConstantsPass : Pass<"qnn-pack-constants", "::mlir::ModuleOp"> {
   }];
   let options = [
     Option<"indexBitwidth", "index-bitwidth", "unsigned", "64",
-           "The width of the target's pointers">
+           "The width of the target's pointers">,
+    Option<"apartFrom", "apart-from", "uint64_t", "0",
+           "Give a constant of this many bytes an array of its own, which "
+           "LLVM can merge with another module's; 0 for none">
   ];
   let dependentDialects = ["::mlir::arith::ArithDialect"];
 }
 
+def QNNBindDevicePass : Pass<"qnn-bind-device", "::mlir::ModuleOp"> {
+  let summary = "Keep the model's buffers on a GPU, and launch through the object's own runtime";
+  let description = [{
+    Outlines each `gpu.launch` into one `gpu.module`. The arena and then the
+    constants become one block of the device's memory, and the last argument of
+    `@main` becomes the runtime's record. Launches, and the host's loads and stores
+    of that memory, become calls of the `qnn.device.*` functions, which code
+    generation defines.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::gpu::GPUDialect",
+    "::mlir::memref::MemRefDialect"
+  ];
+}
+
 def ConvertModelToLLVMPass : Pass<"convert-model-to-llvm", "::mlir::ModuleOp"> {
   let summary = "Lower loops and vectors to LLVM, with bare pointers";
+  let description = "A `gpu.module` is only prepared for upstream's conversions.";
   let options = [
     Option<"indexBitwidth", "index-bitwidth", "unsigned", "64",
            "The width of the target's pointers">

@@ -190,6 +190,12 @@ public:
     return getDot(input);
   }
 
+  /// A dot of four bytes to a step, even if it is slower than the others, so
+  /// that a variant can read weights that were packed for one.
+  virtual Dot getByteDot(MLIRContext *context) const {
+    return getDot(IntegerType::get(context, 8));
+  }
+
   /// The dot, of 32-bit steps, for i8 activations and unsigned weights of
   /// `bits` bits.
   virtual Dot getBlockDot(MLIRContext *context, int64_t bits) const {

@@ -10,6 +10,10 @@
 #include "QNN/Support/Target.h"
 #include "mlir/IR/BuiltinOps.h"
 
+namespace llvm {
+class Module;
+} // namespace llvm
+
 namespace mlir::qnn {
 
 enum class CodeKind : uint8_t { Object, Assembly, LLVMIR };
@@ -26,6 +30,14 @@ struct CodeGenOptions {
   bool usesFile = false;
   /// Is told the bytes of the deepest chain of the code's own frames.
   std::function<void(uint64_t)> reportStack;
+  /// Changes to each part as it was translated, and to the optimized whole.
+  std::function<void(llvm::Module &)> prepare, finish;
+};
+
+/// A module of the LLVM dialect, and the processor that its functions are for.
+struct CodePart {
+  ModuleOp module;
+  Target target;
 };
 
 /// Optimizes and compiles a module of the LLVM dialect. Equal modules give
@@ -33,6 +45,11 @@ struct CodeGenOptions {
 /// reports those to the whole process, calls take turns.
 llvm::Expected<std::string> generateCode(ModuleOp module, const Target &target,
                                          CodeKind kind,
+                                         const CodeGenOptions &options = {});
+
+/// The same for the variants of `target`, whose equal constants are merged.
+llvm::Expected<std::string> generateCode(ArrayRef<CodePart> parts,
+                                         const Target &target, CodeKind kind,
                                          const CodeGenOptions &options = {});
 
 /// The symbols that `object` needs from outside, in order.

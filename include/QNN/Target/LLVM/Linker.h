@@ -11,7 +11,13 @@
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/Error.h"
 
+#include <vector>
+
 namespace mlir::qnn {
+
+/// Makes `linkObjects` run this program and these arguments, and not look for
+/// `ld.lld`. No other thread may be compiling.
+void setLinkerCommand(std::vector<std::string> command);
 
 /// Runs lld on the contents of `objects`, and returns what it wrote. They are
 /// ELF objects or linker scripts, unless `flags` start with another `-flavor`.

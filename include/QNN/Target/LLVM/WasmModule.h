@@ -7,7 +7,7 @@
 #ifndef QNN_TARGET_LLVM_WASMMODULE_H
 #define QNN_TARGET_LLVM_WASMMODULE_H
 
-#include "QNN/Support/ModelInfo.h"
+#include "QNN/Target/LLVM/Description.h"
 #include "llvm/Support/Error.h"
 
 namespace mlir::qnn {
@@ -16,7 +16,7 @@ namespace mlir::qnn {
 /// interface, its memory and `__heap_base`. Its custom section `qnn.model`
 /// describes the inputs and outputs in JSON.
 llvm::Expected<std::string> linkWasmModule(llvm::StringRef object,
-                                           const ModelInfo &info);
+                                           const Description &description);
 
 } // namespace mlir::qnn
 

@@ -18,25 +18,6 @@ using namespace mlir;
 using namespace mlir::qnn;
 using namespace mlir::qnn::tuned;
 
-MemRefType tuned::getBufferType(Type tensorType) {
-  auto type = cast<RankedTensorType>(getSignless(tensorType));
-  return MemRefType::get(type.getShape(), type.getElementType());
-}
-
-Value tuned::readAsBuffer(VectorBuilder &b, Value tensor) {
-  MemRefType type = getBufferType(tensor.getType());
-  return b.emit<bufferization::ToBufferOp>(
-      type, createBitcast(b, b.getLoc(), tensor, type.getElementType()),
-      /*read_only=*/true);
-}
-
-Value tuned::takeAsTensor(VectorBuilder &b, Value buffer,
-                          RankedTensorType type) {
-  Value tensor = b.emit<bufferization::ToTensorOp>(
-      getSignless(type), buffer, /*restrict=*/true, /*writable=*/true);
-  return createBitcast(b, b.getLoc(), tensor, type.getElementType());
-}
-
 Value tuned::allocateBuffer(VectorBuilder &b, Type type, const Sizes &sizes) {
   MemRefType buffer = getBufferType(type);
   SmallVector<Value> open;

@@ -9,17 +9,13 @@
 
 #include "QNN/Conversion/QNNToVector/TargetHooks.h"
 
+#include "QNN/Conversion/Common/DenseView.h"
 #include "QNN/Conversion/Common/FunctionPool.h"
 #include "QNN/Conversion/Common/KernelCall.h"
 #include "QNN/Dialect/QNN/IR/SizeAnalysis.h"
 #include "QNN/Dialect/QNN/IR/TensorData.h"
 
 namespace mlir::qnn::tuned {
-
-/// The step from tensors to the signless buffers of kernels, and back.
-MemRefType getBufferType(Type tensorType);
-Value readAsBuffer(VectorBuilder &b, Value tensor);
-Value takeAsTensor(VectorBuilder &b, Value buffer, RankedTensorType type);
 
 /// A buffer for a tensor of `type`, which has these `sizes`.
 Value allocateBuffer(VectorBuilder &b, Type type, const Sizes &sizes);

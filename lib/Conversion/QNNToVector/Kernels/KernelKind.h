@@ -45,6 +45,10 @@ struct Layer {
   ArrayRef<Stage> stages = {};
   /// In a stream, the most rows of the result that one step computes; else 0.
   int64_t streamedRows = 0;
+  /// If not 0, another variant has the weights in panels of this many channels.
+  /// A plan that reads those may take `sharingCost` times as long as the best.
+  int64_t sharedPanel = 0;
+  double sharingCost = 1;
 };
 
 struct KernelPlan {
@@ -58,6 +62,8 @@ struct KernelPlan {
   int64_t scratchBytes = 0;
   /// Whether it is known by now that no input need be copied for its slack.
   bool readsExactly = false;
+  /// The channels of a panel, if other variants can read the packed weights.
+  int64_t panel = 0;
 };
 
 /// Of the plans that the kinds offer for a layer, the cheapest is emitted.

@@ -107,6 +107,8 @@ private:
   /// Row sums are stored only if several blocks need them.
   Array windowMask, rowSums;
   Band band;
+  /// Each block of a panel prefetches its share of the next.
+  Index prefetchOffset = 0;
 };
 } // namespace
 
@@ -209,6 +211,8 @@ TileOperands MatrixKernel::getOperands(const Tile &tile,
                                        const Array &weights) const {
   TileOperands operands{
       activations, {}, weights, c.readsWeightsInPlace ? c.weightRowStride : 0};
+  if (&weights == &packed.weights && plan.panel != 0)
+    operands.unpackedStride = plan.panel * plan.dot.getDepth();
   for (int64_t row = 0; row < tile.rows; ++row)
     operands.rowOffsets.push_back(tile.getY(row) * plan.y.outputStride +
                                   tile.getX(row) * plan.x.outputStride);
@@ -248,6 +252,9 @@ Values MatrixKernel::multiply(Values accumulators, const Tile &tile,
   int64_t depth = plan.dot.getDepth();
   int64_t stepSize =
       static_cast<int64_t>(accumulators.size()) / tile.rows * lanes * depth;
+  int64_t stride = &weights == &packed.weights && plan.panel != 0
+                       ? plan.panel * depth
+                       : stepSize;
   Index window = getWindow(tile);
   auto multiplyRow = [&](const Index &row, const Values &sums) {
     return b.loop(0, plan.runs, 1, sums, [&](const Index &run, Values next) {
@@ -256,12 +263,12 @@ Values MatrixKernel::multiply(Values accumulators, const Tile &tile,
       operands.prefetchStep =
           &weights == &packed.weights ? plan.prefetchStep : 0;
       operands.prefetchStart =
-          firstWeight + plan.getSteps() * stepSize +
+          firstWeight + plan.getSteps() * stride + prefetchOffset +
           (tile.number * plan.getSteps() + firstStep) * plan.prefetchStep;
       return multiplyRun(
           kernel, plan.dot, std::move(next), operands,
           window + row * plan.y.tapStride + run * plan.x.tapStride,
-          firstWeight + firstStep * stepSize, getRunSteps(c, plan));
+          firstWeight + firstStep * stride, getRunSteps(c, plan));
     });
   };
   const TargetHooks &hooks = kernel.getHooks();
@@ -403,6 +410,15 @@ void MatrixKernel::computeBlock(const Index &index) {
   Index firstWeight = c.readsWeightsInPlace
                           ? batch * c.weightMatrixStride + block.channel
                           : block.overall * blockSize;
+  if (plan.panel != 0) {
+    int64_t depth = plan.dot.getDepth();
+    Index column =
+        b.rem(index, plan.panelBlocks) * (plan.blockChannels * depth);
+    firstWeight = b.div(block.overall, plan.panelBlocks) *
+                      (plan.getSteps() * plan.panel * depth) +
+                  column;
+    prefetchOffset = column * (plan.getSteps() - 1);
+  }
   forEachTile([&](const Tile &tile) {
     Values sums = multiply(getInitialValues(tile, block), tile, packed.weights,
                            firstWeight);

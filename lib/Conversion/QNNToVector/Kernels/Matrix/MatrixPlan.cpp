@@ -34,8 +34,9 @@ namespace {
 class MatrixPlanner : TilePlanner {
 public:
   MatrixPlanner(const Layer &layer, const PlanSettings &settings,
-                const Dot &dot)
+                const Dot &dot, int64_t panel = 0)
       : TilePlanner(layer, settings, dot) {
+    plan.panel = panel;
     plan.tapRows = c.y.taps;
     plan.runs = c.x.dilation == 1 ? 1 : c.x.taps;
     plan.runSteps =
@@ -127,6 +128,23 @@ static std::optional<TilePlan> findPlan(const Layer &layer,
   return best;
 }
 
+/// Whether every variant packs the layer's weights alike for such a dot.
+static bool canShare(const Contraction &c, const Dot &dot) {
+  return c.getInputType().isInteger(8) && !c.weightSums.empty() &&
+         dot.getDepth() == 4 && dot.stepBits == 32 && !dot.isLimited &&
+         !dot.hasUnsignedWeights;
+}
+
+static std::optional<TilePlan> findSharedPlan(const Layer &layer,
+                                              const PlanSettings &settings) {
+  Dot dot = layer.hooks.getByteDot(layer.op->getContext());
+  if (layer.sharedPanel == 0 || !canShare(*layer.contraction, dot) ||
+      (!settings.dot.empty() && settings.dot != dot.name))
+    return std::nullopt;
+  return MatrixPlanner(layer, settings, dot, layer.sharedPanel)
+      .run(layer.hooks);
+}
+
 /// How many pixels can share a register that their channels leave half empty.
 static int64_t countJoinablePixels(const Layer &layer) {
   // Joined pixels multiply zeros, which pays only beside the epilogue.
@@ -147,7 +165,14 @@ static llvm::Expected<KernelPlan> match(const Layer &layer,
   std::optional<TilePlan> best = findPlan(layer, settings);
   if (!best)
     return refuse("the forced tile or dot does not fit it on this target");
+  std::optional<TilePlan> shared = findSharedPlan(layer, settings);
+  if (shared && shared->cycles <= layer.sharingCost * best->cycles)
+    best = shared;
   KernelPlan offer = describePlan("matrix", layer, *best);
+  if (best->panel != 0)
+    offer.choices += " panel " + std::to_string(best->panel);
+  else if (canShare(*layer.contraction, best->dot))
+    offer.panel = best->vectors * layer.hooks.getMachine().lanes;
   offer.emit = [=](Kernel &kernel) { emitMatrixKernel(kernel, layer, *best); };
   int64_t count = countJoinablePixels(layer);
   if (count == 1)

@@ -114,8 +114,14 @@ static Sources findSources(const Contraction &c, const TilePlan &plan,
   sources.taps = getTapOffsets(c, plan);
   int64_t batchSize = c.groups * c.outputChannels * c.getReductionLength();
   int64_t batches = c.weightBatches.getGreatest();
+  int64_t width = plan.panel != 0 ? plan.panel : plan.vectors * machine.lanes;
+  SmallVector<int64_t> channels = getColumnChannels(c, plan, machine);
+  // A group that is narrower than its one panel leaves the rest as padding.
+  int64_t used = plan.panelBlocks * plan.vectors * machine.lanes;
+  for (int64_t group = c.groups; used < width && group > 0; --group)
+    channels.insert(channels.begin() + group * used, width - used, -1);
   for (int64_t batch = 0; batch < batches; ++batch) {
-    for (int64_t n : getColumnChannels(c, plan, machine)) {
+    for (int64_t n : channels) {
       int64_t first =
           batch * batchSize +
           c.getColumnOffset(n / c.outputChannels, n % c.outputChannels);
@@ -123,8 +129,8 @@ static Sources findSources(const Contraction &c, const TilePlan &plan,
       sources.offsets.push_back(n < 0 ? 0 : offsets[n]);
     }
   }
-  sources.shape = {batches * c.groups * plan.blocks, plan.getSteps(),
-                   plan.vectors * machine.lanes, plan.dot.getDepth()};
+  sources.shape = {batches * c.groups * plan.blocks / plan.panelBlocks,
+                   plan.getSteps(), width, plan.dot.getDepth()};
   return sources;
 }
 
@@ -330,7 +336,8 @@ PackedWeights::PackedWeights(Kernel &kernel, const Contraction &c,
     std::tie(weights, packed) =
         kernel.addZeros(RankedTensorType::get(sources.shape, plan.packedType));
     packConstant(c.weightData, sources, packed, totals);
-    sumsWindows = !c.weightSums.empty() && sources.columns.back() == kPadding &&
+    sumsWindows = plan.panel == 0 && !c.weightSums.empty() &&
+                  sources.columns.back() == kPadding &&
                   (!c.doWeightsFit(plan.packedType.getIntOrFloatBitWidth()) ||
                    plan.dot.hasUnsignedWeights);
     if (sumsWindows)

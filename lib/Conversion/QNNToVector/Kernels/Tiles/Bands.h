@@ -25,16 +25,20 @@ struct Band {
 
 /// The blocks of a group.
 inline Size countBlocks(const Contraction &contraction, const TilePlan &plan) {
-  return contraction.width.ceilDiv(plan.blockChannels);
+  return contraction.width.ceilDiv(plan.blockChannels * plan.panelBlocks) *
+         plan.panelBlocks;
 }
 
 /// A block's first channel in its group. If the channels are open, the last
 /// block runs over them.
 inline Index placeBlock(VectorBuilder &b, const Contraction &contraction,
                         const TilePlan &plan, const Index &block) {
-  return contraction.width.isOpen()
-             ? block * plan.blockChannels
-             : b.placePiece(block, plan.blockChannels, contraction.width);
+  if (contraction.width.isOpen())
+    return block * plan.blockChannels;
+  return b.placePiece(b.div(block, plan.panelBlocks),
+                      plan.blockChannels * plan.panelBlocks,
+                      contraction.width) +
+         b.rem(block, plan.panelBlocks) * plan.blockChannels;
 }
 
 /// The plan's own number is for the greatest depth.

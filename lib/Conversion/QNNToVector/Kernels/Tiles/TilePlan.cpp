@@ -61,9 +61,11 @@ SmallVector<int64_t> tuned::getColumnChannels(const Contraction &c,
   SmallVector<int64_t> channels;
   for (int64_t group = 0; group < c.groups; ++group) {
     for (int64_t block = 0; block < plan.blocks; ++block) {
-      int64_t first = group * c.outputChannels +
-                      std::min(block * plan.blockChannels,
-                               c.outputChannels - plan.blockChannels);
+      int64_t span = plan.blockChannels * plan.panelBlocks;
+      int64_t first =
+          group * c.outputChannels +
+          std::min(block / plan.panelBlocks * span, c.outputChannels - span) +
+          block % plan.panelBlocks * plan.blockChannels;
       for (int64_t i = 0; i < plan.vectors * machine.lanes; ++i)
         channels.push_back(i < plan.blockChannels ? first + i : -1);
     }
@@ -169,7 +171,13 @@ LogicalResult TilePlanner::chooseTile(int64_t rows, int64_t columns) {
         (settings.tileRows != height * width ||
          settings.tileChannels != vectors * machine.lanes))
       return;
-    int64_t blocks = ceilDiv(c.outputChannels, vectors * machine.lanes);
+    int64_t channels = vectors * machine.lanes;
+    int64_t span =
+        std::min(plan.panel != 0 ? plan.panel : channels, c.outputChannels);
+    if (span > channels && span % channels != 0)
+      return;
+    int64_t panelBlocks = ceilDiv(span, channels);
+    int64_t blocks = ceilDiv(c.outputChannels, span) * panelBlocks;
     double cycles =
         estimateTile(height * width, vectors) *
         real(ceilDiv(rows, height) * ceilDiv(columns, width) * blocks);
@@ -180,6 +188,7 @@ LogicalResult TilePlanner::chooseTile(int64_t rows, int64_t columns) {
     plan.x.tile = width;
     plan.vectors = vectors;
     plan.blocks = blocks;
+    plan.panelBlocks = panelBlocks;
   };
 
   int64_t available = machine.registers - plan.dot.temporaries - 1;
@@ -188,6 +197,8 @@ LogicalResult TilePlanner::chooseTile(int64_t rows, int64_t columns) {
     available -= kRegistersWithoutLoop;
   int64_t mostVectors = std::min<int64_t>(
       {kMostTileVectors, available, ceilDiv(c.outputChannels, machine.lanes)});
+  if (plan.panel != 0)
+    mostVectors = std::min(mostVectors, plan.panel / machine.lanes);
   if (c.width.isOpen())
     mostVectors = std::min(mostVectors, kMostOpenBlockChannels / machine.lanes);
   for (int64_t vectors = 1; vectors <= mostVectors; ++vectors) {
@@ -205,7 +216,8 @@ LogicalResult TilePlanner::chooseTile(int64_t rows, int64_t columns) {
         consider(height, width, vectors);
   }
   plan.blockChannels = std::min(plan.vectors * machine.lanes, c.outputChannels);
-  return success(settings.tileRows == 0 || std::isfinite(best));
+  return success((settings.tileRows == 0 && plan.panel == 0) ||
+                 std::isfinite(best));
 }
 
 void TilePlanner::setBand(int64_t rows, int64_t columns) {

@@ -55,6 +55,11 @@ struct TilePlan {
   int64_t vectors = 1;
   int64_t blockChannels = 0;
   int64_t blocks = 1;
+  /// If not 0, the weights are packed for another variant's blocks, which are
+  /// panels of this many channels. Each holds `panelBlocks` blocks side by
+  /// side.
+  int64_t panel = 0;
+  int64_t panelBlocks = 1;
 
   /// The type in which weights are kept. It is narrower than the dot's where
   /// memory costs more than extending them.
@@ -87,7 +92,7 @@ protected:
   TilePlanner(const Layer &layer, const PlanSettings &settings, const Dot &dot);
 
   /// Chooses among tiles within `rows` by `columns`, and fails only if a forced
-  /// one is not among them.
+  /// one is not among them, or none divides the plan's panel.
   LogicalResult chooseTile(int64_t rows, int64_t columns);
   /// Chooses among bands that are multiples of the steps.
   void chooseBand(int64_t rowStep, int64_t columnStep);

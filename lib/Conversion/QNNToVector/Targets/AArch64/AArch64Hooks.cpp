@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "HostFeatures.h"
+#include "IDRegisters.h"
 #include "Targets/Builtin.h"
 
 #include "mlir/IR/TypeUtilities.h"
@@ -36,10 +37,13 @@ public:
   Value dot(VectorBuilder &b, const Dot &dot, Value accumulator,
             Value activations, Value weights) const override;
   Dot getMatrixDot(Type input, int64_t rows) const override;
-  Dot getBlockDot(MLIRContext *context, int64_t) const override {
+  Dot getByteDot(MLIRContext *context) const override {
     Dot dot = getDot(IntegerType::get(context, 8));
     dot.stepsPerLoad = kRegisterBits / dot.stepBits;
     return dot;
+  }
+  Dot getBlockDot(MLIRContext *context, int64_t) const override {
+    return getByteDot(context);
   }
   void multiplyStep(VectorBuilder &b, const Dot &dot,
                     MutableArrayRef<Value> sums,
@@ -281,11 +285,11 @@ Value AArch64Hooks::lookup(VectorBuilder &b, Value indices,
 
 static Emulator getEmulator(const Target &target) {
   // A named target runs on a processor with nothing to spare, so that an
-  // instruction beyond its features faults.
+  // instruction beyond its features faults. One with variants heeds QEMU_CPU.
   StringRef cpu = llvm::StringSwitch<StringRef>(target.name)
                       .Case("aarch64", "cortex-a53")
                       .Case("aarch64-dotprod", "cortex-a76")
-                      .Default("max");
+                      .Default(target.variants.empty() ? "max" : "");
   return {"qemu-aarch64", cpu, {"svc #0", "={x0},{x8},{x0},{x1},{x2}"}};
 }
 
@@ -296,6 +300,19 @@ TargetDefinition qnn::defineAArch64() {
       {"aarch64", triple, "generic", "+neon"},
       {"aarch64-dotprod", triple, "generic", "+v8.2a,+neon,+dotprod"},
       {"aarch64-i8mm", triple, "generic", "+v8.2a,+neon,+dotprod,+i8mm"}};
+  std::vector<TargetVariant> variants = {
+      {"i8mm", "generic", "+neon,+dotprod,+i8mm", "", 1},
+      {"dotprod", "generic", "+neon,+dotprod", "", 1},
+      {"neon", "generic", "+neon", "dotprod", 2}};
+  aarch64.names.insert(
+      aarch64.names.end(),
+      {{"aarch64-any", triple, "generic", "+neon", variants},
+       {"android-arm64", "aarch64-unknown-linux-android21", "generic", "+neon",
+        variants},
+       {"ios-arm64", "arm64-apple-ios12.0", "apple-a7", ""},
+       {"macos-arm64", "arm64-apple-macosx11.0", "apple-m1", ""},
+       {"windows-arm64", "aarch64-pc-windows-msvc", "generic", "+neon"}});
+  aarch64.emitProcessorCheck = checkIDRegisters;
   aarch64.architectures = {llvm::Triple::aarch64};
   // Android, Apple and Windows keep x18 to themselves, and an object for Linux
   // may end up on Android.

@@ -24,6 +24,9 @@ static void rewriteFloats(llvm::Module &module, const Target &target) {
 
 TargetDefinition mlir::qnn::defineArm() {
   TargetDefinition arm;
+  // Its triple passes floats in integer registers, as armeabi-v7a does.
+  arm.names = {{"android-armv7", "thumbv7a-unknown-linux-android21", "generic",
+                "+neon"}};
   arm.architectures = {llvm::Triple::arm, llvm::Triple::thumb};
   arm.getPlatformFeatures = [](const Target &target) {
     // A core's name does not say that a chip has its FPU, or has it turned on.

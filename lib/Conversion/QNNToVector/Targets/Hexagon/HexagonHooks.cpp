@@ -461,11 +461,16 @@ static Emulator getEmulator(const Target &target) {
 
 TargetDefinition qnn::defineHexagon() {
   TargetDefinition dsp;
-  dsp.names = {{"hexagon-v66", "hexagon-unknown-linux-musl", "hexagonv66",
-                "+hvxv66,+hvx-length128b"}};
+  for (std::string version : {"v66", "v68", "v69", "v71", "v73", "v75", "v79"})
+    dsp.names.push_back({"hexagon-" + version, "hexagon-unknown-linux-musl",
+                         "hexagon" + version,
+                         "+hvx" + version + ",+hvx-length128b"});
   dsp.architectures = {llvm::Triple::hexagon};
-  // lld cannot link Hexagon's small-data relocations.
-  dsp.getPlatformFeatures = [](const Target &) { return "-small-data"; };
+  // lld cannot link Hexagon's small-data relocations. From v68 on, LLVM would
+  // put floats in HVX's own format, which does not round as IEEE's.
+  dsp.getPlatformFeatures = [](const Target &) {
+    return "-small-data,-hvx-qfloat";
+  };
   dsp.createHooks = [](const Target &target, bool) {
     return target.hasHVX() ? std::make_unique<HexagonHooks>() : nullptr;
   };

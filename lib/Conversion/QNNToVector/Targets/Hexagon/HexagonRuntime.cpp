@@ -19,6 +19,7 @@ using hexagon::kVectorBytes;
 using mlir::qnn::Bits;
 using mlir::qnn::getHelper;
 using mlir::qnn::SoftFloat;
+using mlir::qnn::when;
 
 namespace {
 /// The back end calls these functions by name. It passes floats in the same
@@ -95,18 +96,6 @@ void Runtime::defineExtremes(bool isDouble) {
     define(name + (isDouble ? "" : "f"), bits, bits, 2, [&](ArrayRef<Bits> x) {
       return format.choose(x[0], x[1], name == "fmax", /*propagateNaN=*/false);
     });
-}
-
-static void when(const Bits &condition, function_ref<void()> body) {
-  IRBuilderBase &builder = condition.getBuilder();
-  Function *function = builder.GetInsertBlock()->getParent();
-  auto *then = BasicBlock::Create(builder.getContext(), "", function);
-  auto *after = BasicBlock::Create(builder.getContext(), "", function);
-  builder.CreateCondBr(condition.get(), then, after);
-  builder.SetInsertPoint(then);
-  body();
-  builder.CreateBr(after);
-  builder.SetInsertPoint(after);
 }
 
 /// Moves one `type` at `offset`, or stores `from` if it is no pointer.

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "CPUID.h"
 #include "Targets/Builtin.h"
 #include "X87.h"
 
@@ -54,6 +55,7 @@ public:
   Value dotTwice(VectorBuilder &b, const Dot &dot, Value accumulator,
                  std::array<Value, 2> activations,
                  std::array<Value, 2> weights) const override;
+  Dot getByteDot(MLIRContext *context) const override;
   Dot getBlockDot(MLIRContext *context, int64_t bits) const override;
   Value widenSums(VectorBuilder &b, Value sums) const override {
     return call(b, "pmadd.wd", 32, sums, b.like(sums, 1));
@@ -143,6 +145,14 @@ SmallVector<Dot, 2> X86Hooks::getLimitedDots(MLIRContext *context) const {
            /*loneCycles=*/1.3 * joined}};
 }
 
+Dot X86Hooks::getByteDot(MLIRContext *context) const {
+  Type byte = IntegerType::get(context, 8, IntegerType::Unsigned);
+  if (hasVNNI)
+    return getDot(byte);
+  // Both operands are split into their even and odd bytes.
+  return {"2vpmaddwd", byte, 5.5 / machine.opsPerCycle, 2, 5};
+}
+
 Dot X86Hooks::getBlockDot(MLIRContext *context, int64_t bits) const {
   Dot dot = getDot(IntegerType::get(context, 8));
   dot.hasNarrowSums = !hasVNNI && hasByteShuffle && bits <= 4;
@@ -199,6 +209,14 @@ Value X86Hooks::dot(VectorBuilder &b, const Dot &dot, Value accumulator,
   if (dot.isLimited) {
     activations = call(b, "pmadd.ub.sw", 16, activations, weights);
     weights = b.like(activations, 1);
+  } else if (!hasVNNI && dot.getDepth() == 4) {
+    Value x = b.bitcast(activations, b.getI16Type());
+    Value w = b.bitcast(weights, b.getI16Type());
+    Value even = b.emit<arith::AndIOp>(x, b.like(x, 0xff));
+    accumulator = b.add(accumulator, call(b, "pmadd.wd", 32, even,
+                                          b.shiftRight(b.shiftLeft(w, 8), 8)));
+    activations = b.emit<arith::ShRUIOp>(x, b.like(x, 8));
+    weights = b.shiftRight(w, 8);
   }
   if (!hasVNNI)
     return b.add(accumulator, call(b, "pmadd.wd", 32, activations, weights));
@@ -419,6 +437,19 @@ TargetDefinition qnn::defineX86() {
                {"x86-64-avx2", triple, "x86-64-v3", ""},
                {"x86-64-avxvnni", triple, "x86-64-v3", "+avxvnni"},
                {"x86-64-avx512vnni", triple, "x86-64-v4", "+avx512vnni"}};
+  // The commoner a processor, the less it gives up to share weights.
+  std::vector<TargetVariant> variants = {
+      {"avx512vnni", "x86-64-v4", "+avx512vnni", "", 1},
+      {"avxvnni", "x86-64-v3", "+avxvnni", "avx512vnni", 1.5},
+      {"avx2", "x86-64-v3", "", "avx512vnni", 1.1},
+      {"sse2", "x86-64", "", "avx512vnni", 2}};
+  for (auto [name, system] :
+       {std::pair("x86-64-any", triple),
+        {"android-x86-64", "x86_64-unknown-linux-android21"},
+        {"macos-x86-64", "x86_64-apple-macosx10.13"},
+        {"windows-x86-64", "x86_64-pc-windows-msvc"}})
+    x86.names.push_back({name, system, "x86-64", "", variants});
+  x86.emitProcessorCheck = checkCPUID;
   x86.architectures = {llvm::Triple::x86_64, llvm::Triple::x86};
   x86.createHooks = [](const Target &target, bool emulateDot) {
     return target.triple.isArch64Bit()

@@ -1,0 +1,1 @@
+qnn_tablegen(Passes.td Passes.h.inc "-gen-pass-decls -name QNNToGPU")
