@@ -22,6 +22,11 @@ if(QNN_SELF_CONTAINED)
   target_link_options(qnn-python PRIVATE
     -fuse-ld=lld LINKER:--exclude-libs=ALL,--gc-sections,--icf=safe)
   target_compile_definitions(qnn-python PRIVATE QNN_SELF_CONTAINED)
+  foreach(license IN LISTS QNN_BUNDLED_LICENSES)
+    if(license MATCHES "([^/]+)/[^/]+$")
+      install(FILES ${license} DESTINATION qnn_mlir/licenses/${CMAKE_MATCH_1} COMPONENT python)
+    endif()
+  endforeach()
 endif()
 target_compile_definitions(qnn-python PRIVATE QNN_VERSION="${PROJECT_VERSION}")
 # Hidden visibility would give traits other type IDs than libMLIR's.

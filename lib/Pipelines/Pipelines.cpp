@@ -20,8 +20,6 @@
 #include "QNN/Support/TargetRegistry.h"
 #include "QNN/Target/Offload/Passes.h"
 #include "QNN/Target/Offload/Registry.h"
-#include "mlir/Conversion/Passes.h"
-#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Linalg/Passes.h"
 #include "mlir/Pass/PassRegistry.h"
 #include "mlir/Transforms/Passes.h"
@@ -171,19 +169,6 @@ void qnn::buildArenaPipeline(OpPassManager &pm,
   pm.addPass(createQNNPlanArenaPass({options.maxArena}));
 }
 
-/// The conversion to NVVM would take float functions from libdevice, so LLVM's
-/// own come first.
-static void addNVVMLowering(OpPassManager &pm) {
-  pm.addPass(createLowerAffinePass());
-  pm.addPass(createSCFToControlFlowPass());
-  pm.addPass(createConvertMathToLLVMPass());
-  pm.addPass(createArithToLLVMConversionPass());
-  ConvertGpuOpsToNVVMOpsOptions options;
-  options.useBarePtrCallConv = true;
-  pm.addPass(createConvertGpuOpsToNVVMOps(options));
-  pm.addPass(createReconcileUnrealizedCastsPass());
-}
-
 void qnn::buildLLVMPipeline(OpPassManager &pm, const PipelineOptions &options) {
   // A smaller constant is not worth the slack and alignment of its own array.
   constexpr uint64_t kFewestSharedBytes = 4096;
@@ -197,8 +182,6 @@ void qnn::buildLLVMPipeline(OpPassManager &pm, const PipelineOptions &options) {
   if (target.isGPU())
     pm.addPass(createQNNBindDevicePass());
   pm.addPass(createConvertModelToLLVMPass({indexBitwidth}));
-  if (target.isGPU())
-    addNVVMLowering(pm.nest<gpu::GPUModuleOp>());
   pm.addPass(createQNNEmitEntryPointsPass(
       {options.name, indexBitwidth, options.profile}));
 }

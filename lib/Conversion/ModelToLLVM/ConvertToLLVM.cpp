@@ -12,6 +12,7 @@
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
 #include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVM.h"
+#include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
 #include "mlir/Conversion/IndexToLLVM/IndexToLLVM.h"
 #include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
@@ -28,6 +29,7 @@
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/MemRef/Transforms/Transforms.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -125,6 +127,11 @@ static LogicalResult convertToLLVM(ModuleOp module, unsigned indexBitwidth) {
 
   RewritePatternSet patterns(context);
   patterns.add(lowerAssert);
+  if (!module.getOps<gpu::GPUModuleOp>().empty()) {
+    configureGpuToNVVMTypeConverter(converter);
+    // Those for float functions would call libdevice, and so must lose.
+    populateGpuToNVVMConversionPatterns(converter, patterns, /*benefit=*/0);
+  }
   populateAffineToStdConversionPatterns(patterns);
   populateSCFToControlFlowConversionPatterns(patterns);
   arith::populateArithToLLVMConversionPatterns(converter, patterns);
@@ -138,7 +145,7 @@ static LogicalResult convertToLLVM(ModuleOp module, unsigned indexBitwidth) {
 
   LLVMConversionTarget target(*context);
   target.addLegalOp<ModuleOp, gpu::GPUModuleOp>();
-  target.markOpRecursivelyLegal<gpu::GPUModuleOp>();
+  target.addLegalDialect<NVVM::NVVMDialect>();
   if (failed(applyFullConversion(module, target, std::move(patterns))))
     return failure();
   SmallVector<UnrealizedConversionCastOp> casts;

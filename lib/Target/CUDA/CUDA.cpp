@@ -12,6 +12,8 @@
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/Module.h"
 #include "llvm/Support/DynamicLibrary.h"
 #include "llvm/Support/EndianStream.h"
 #include "llvm/TargetParser/Host.h"
@@ -44,8 +46,20 @@ static CodeGenOptions getKernelOptions(const CodeGenOptions &whole) {
 llvm::Expected<std::string> cuda::generatePTX(ModuleOp module,
                                               const Target &target,
                                               const CodeGenOptions &options) {
-  return generateCode(*takeKernels(module), target, CodeKind::Assembly,
-                      getKernelOptions(options));
+  CodeGenOptions own = getKernelOptions(options);
+  SmallVector<std::string> needed;
+  own.finish = [&](llvm::Module &kernels) {
+    for (llvm::Function &function : kernels)
+      if (function.isDeclaration() && !function.isIntrinsic())
+        needed.push_back(function.getName().str());
+  };
+  llvm::Expected<std::string> code =
+      generateCode(*takeKernels(module), target, CodeKind::Assembly, own);
+  if (code && !needed.empty())
+    return llvm::createStringError("the kernels would need " +
+                                   llvm::join(needed, ", ") +
+                                   " from a library");
+  return code;
 }
 
 static llvm::Expected<std::string>

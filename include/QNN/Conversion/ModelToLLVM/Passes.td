@@ -153,7 +153,7 @@ def QNNBindDevicePass : Pass<"qnn-bind-device", "::mlir::ModuleOp"> {
 
 def ConvertModelToLLVMPass : Pass<"convert-model-to-llvm", "::mlir::ModuleOp"> {
   let summary = "Lower loops and vectors to LLVM, with bare pointers";
-  let description = "A `gpu.module` is only prepared for upstream's conversions.";
+  let description = "A `gpu.module` is lowered to NVVM.";
   let options = [
     Option<"indexBitwidth", "index-bitwidth", "unsigned", "64",
            "The width of the target's pointers">
@@ -161,8 +161,8 @@ def ConvertModelToLLVMPass : Pass<"convert-model-to-llvm", "::mlir::ModuleOp"> {
   let dependentDialects = [
     "::mlir::affine::AffineDialect", "::mlir::arith::ArithDialect",
     "::mlir::cf::ControlFlowDialect", "::mlir::LLVM::LLVMDialect",
-    "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect",
-    "::mlir::ub::UBDialect", "::mlir::vector::VectorDialect"
+    "::mlir::memref::MemRefDialect", "::mlir::NVVM::NVVMDialect",
+    "::mlir::scf::SCFDialect", "::mlir::ub::UBDialect", "::mlir::vector::VectorDialect"
   ];
 }
 
