@@ -25,6 +25,7 @@
 
 // SYMBOLS-NOT: {{.}}
 // SYMBOLS: {{^.*}} T model_2nd_try_arena_size
+// SYMBOLS-NEXT: T model_2nd_try_can_run
 // SYMBOLS-NEXT: T model_2nd_try_init
 // SYMBOLS-NEXT: T model_2nd_try_run
 // SYMBOLS-NOT: {{.}}
@@ -59,7 +60,7 @@
 // ENGINE: error: the reference engine interprets a model
 // THREADS: error: the number of threads must be from 1 to 256
 // SHAPE: error: --input-shape takes sizes such as
-// EXTENSION: error: -o must end in .o, .so, .wasm, .s or .ll
+// EXTENSION: error: -o must end in .o, .so, .wasm, .ptx, .s or .ll
 // FOLDER: error: cannot write 'none/a.o': No such file or directory
 
 func.func @main(%x: tensor<2x64xf32> {qnn.name = "*/\"\n??/\\"}, %q: tensor<ui8>)

@@ -71,6 +71,15 @@ static void addUnwindTables(Module &module, const TargetMachine &machine) {
       function.setUWTableKind(UWTableKind::Async);
 }
 
+/// These platforms also walk the stack by a chain of frame records.
+static void keepFramePointers(Module &module) {
+  const Triple &triple = module.getTargetTriple();
+  if (triple.isOSDarwin() ||
+      (triple.isAArch64() && (triple.isOSWindows() || triple.isAndroid())))
+    for (Function &function : module.getFunctionDefs())
+      function.addFnAttr("frame-pointer", "non-leaf");
+}
+
 namespace {
 /// LLVM cannot abandon a module, but it can skip every optional pass.
 struct StopGate : OptPassGate {
@@ -205,6 +214,7 @@ static Error compile(ArrayRef<qnn::CodePart> parts, const qnn::Target &target,
     options.finish(*module);
   if (!target.isBareMetal() && !target.isGPU())
     addUnwindTables(*module, **machine);
+  keepFramePointers(*module);
   if (options.reportStack)
     qnn::StackDepth::watch(*module);
   if (Error error = emit(*module, **machine, kind, os))

@@ -1,4 +1,7 @@
 // RUN: qnn-opt %s -qnn-pack-constants=index-bitwidth=32 | FileCheck %s
+// RUN: qnn-opt %s -qnn-pack-constants='index-bitwidth=32 apart-from=8' | FileCheck %s --check-prefix=APART
+// APART: @qnn.constants : memref<516xi8>
+// APART: @qnn.constants_0 : memref<520xi8>
 
 memref.global "private" constant @bytes : memref<2xi8> = dense<[1, 2]> {alignment = 2}
 memref.global "private" constant @same : memref<1xi16> = dense<513> {alignment = 2}

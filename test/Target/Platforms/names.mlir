@@ -3,7 +3,7 @@
 // RUN: %{compile} --target=aarch64-dotprd 2>&1 | FileCheck %s -DPART=dotprd -DNAME=aarch64-dotprod
 // RUN: %{compile} --target=aarch64-linux-dotprod 2>&1 | FileCheck %s -DPART=dotprod -DNAME=aarch64-dotprod
 // RUN: %{compile} --target=x86_64-avx2 --engine=linalg 2>&1 | FileCheck %s -DPART=avx2 -DNAME=x86-64-avx2
-// RUN: %{compile} --target=hexagon-v73 2>&1 | FileCheck %s -DPART=v73 -DNAME=hexagon-v66
+// RUN: %{compile} --target=hexagon-v65 2>&1 | FileCheck %s -DPART=v65 -DNAME=hexagon-v66
 // RUN: qnn-opt %s --qnn-pipeline=target=x86_64-avx2 2>&1 | FileCheck %s -DPART=avx2 -DNAME=x86-64-avx2
 // CHECK: warning: {{.*}} is no target's name, and as a triple its '[[PART]]' means nothing{{.*}}did you mean '[[NAME]]'?
 // CHECK-NOT: warning

@@ -33,7 +33,7 @@ static constexpr Field kFields[] = {
     {"fullfp16", kPFR0, 16, true},   {"sve", kPFR0, 32, false},
     {"sve2", kZFR0, 0, false},       {"rdm", kISAR0, 28, true},
     {"sha3", kISAR0, 32, true},      {"dotprod", kISAR0, 44, true},
-    {"complxnum", kISAR1, 16, true}, {"fptoint", kISAR1, 32, false},
+    {"complxnum", kISAR1, 16, true}, {"fptoint", kISAR1, 32, true},
     {"bf16", kISAR1, 44, false},     {"i8mm", kISAR1, 52, false},
     {"mops", kISAR2, 16, false},     {"cssc", kISAR2, 52, false}};
 

@@ -454,6 +454,9 @@ static Emulator getEmulator(const Target &target) {
   Emulator qemu{"qemu-hexagon", "", {"trap0(#1)", "={r0},{r6},{r0},{r1},{r2}"}};
   if (target.hasFeature("hvx-length128b"))
     qemu.copyBytes = 128;
+  // qemu 7.2 refuses a later version's program by its label alone.
+  if (target.hasFeature("v68"))
+    qemu.cpu = "v67";
   qemu.countUnit = "packets";
   qemu.trapsOnMisalignedScalars = true;
   return qemu;
