@@ -41,7 +41,7 @@ def profile_product(rows: int, depth: int, columns: int) -> str:
 def main() -> None:
     print("| Product | Ours, ms | cuBLASLt, ms | Ratio |\n|---|---:|---:|---:|")
     for shape in SHAPES:
-        ours = float(profile_product(*shape).split()[0])
+        ours = float(profile_product(*shape).split()[1]) / 1000
         theirs = float(subprocess.check_output([sys.argv[1], *map(str, (*shape, RUNS))]))
         print(f"| {'x'.join(map(str, shape))} | {ours:.4f} | {theirs:.4f} | {ours / theirs:.2f} |")
 

@@ -138,4 +138,6 @@ void qnn::printProfile(raw_ostream &os, const Executable &executable,
   printRow("all", {"", "", model.countMacs()}, total);
   os << formatv("arena: {0} bytes; constants: {1} bytes\n", model.arenaBytes,
                 model.constantBytes);
+  if (model.deviceBytes != 0)
+    os << formatv("on the GPU: {0} bytes\n", model.deviceBytes);
 }

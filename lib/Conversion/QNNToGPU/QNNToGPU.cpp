@@ -14,7 +14,9 @@
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Iterators.h"
 #include "llvm/Support/FormatVariadic.h"
 
 namespace mlir::qnn {
@@ -80,6 +82,13 @@ struct ConvertQNNToGPUPass
       else if (remarks)
         emitRemark(op.getLoc(), "no tiled kernel: a size is open or 0");
     }
+    // Laying constant weights out leaves the ops that were folded.
+    module.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
+      if (isa_and_present<QNNDialect, tensor::TensorDialect,
+                          linalg::LinalgDialect>(op->getDialect()) &&
+          isOpTriviallyDead(op))
+        op->erase();
+    });
     if (failed(rewriteOpsOf<QNNDialect>(module, toLinalg)))
       signalPassFailure();
   }

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -14,7 +15,10 @@ BUILD = Path(os.environ.get("QNN_BIN_DIR", ROOT / "build/bin")).resolve().parent
 DIGITS = ROOT / "examples/digits"
 WALKTHROUGHS = dict(
     section.split("\n", 1)
-    for section in (ROOT / "docs/walkthroughs.md").read_text().split("\n## ")[1:]
+    for section in [
+        *(ROOT / "docs/walkthroughs.md").read_text().split("\n## ")[1:],
+        (ROOT / "README.md").read_text().split("\n## ")[1],
+    ]
 )
 
 
@@ -31,8 +35,15 @@ def test_walkthrough(title, prefix, tmp_path):
     for name in ("digits.tflite", "sample.npy"):
         shutil.copy(DIGITS / name, tmp_path)
     llvm = re.search(r'llvm_tools_dir = r"(.*)"', (BUILD / "test/lit.site.cfg.py").read_text())[1]
-    path = os.pathsep.join([str(prefix / "bin"), llvm, os.environ["PATH"]])
-    environment = {**os.environ, "PREFIX": str(prefix), "PATH": path}
+    path = os.pathsep.join(
+        [str(prefix / "bin"), llvm, os.path.dirname(sys.executable), os.environ["PATH"]]
+    )
+    environment = {
+        **os.environ,
+        "PREFIX": str(prefix),
+        "PATH": path,
+        "PYTHONPATH": str(BUILD / "python"),
+    }
     checked = 0
     for language, text in re.findall(r"```(\w+)\n(.*?)```", WALKTHROUGHS[title], re.S):
         if language == "sh":
@@ -40,7 +51,7 @@ def test_walkthrough(title, prefix, tmp_path):
         elif language == "text":
             assert output.endswith(text)
             checked += 1
-        else:
+        elif language != "console":
             (tmp_path / text.split()[1]).write_text(text)
     assert checked
 

@@ -199,6 +199,13 @@ def test_random_graphs_on_a_platform(target):
     assert not list(compare(range(31000, 31008), [[f"--target={target}"]]))
 
 
+def test_android_object_for_x86_on_linux(tmp_path):
+    text, x, y = make_dense(9, 50, 40)
+    build(tmp_path, write_model(tmp_path, text), "android-x86-64", x)
+    execute(tmp_path / "app", tmp_path / "x.bin", tmp_path / "y.bin")
+    assert_same([read_result(tmp_path, y)], [y])
+
+
 def test_windows_under_wine(tmp_path):
     model = ROOT / "examples/digits/digits.tflite"
     sample = model.with_name("sample.npy")
