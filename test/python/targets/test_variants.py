@@ -206,18 +206,48 @@ def test_android_object_for_x86_on_linux(tmp_path):
     assert_same([read_result(tmp_path, y)], [y])
 
 
-def test_windows_under_wine(tmp_path):
-    model = ROOT / "examples/digits/digits.tflite"
-    sample = model.with_name("sample.npy")
-    (expected,) = run_files(tmp_path, model, f"--input={sample}", "--engine=reference")
-    np.load(sample).tofile(tmp_path / "x.bin")
+# Its frame takes several pages, which Windows wants touched in order.
+DEEP_FRAME = """
+  func.func @main(%x: tensor<3xi32>) -> tensor<i32> {
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %c2 = arith.constant 2 : index
+    %a = tensor.extract %x[%c0] : tensor<3xi32>
+    %b = tensor.extract %x[%c1] : tensor<3xi32>
+    %v = tensor.extract %x[%c2] : tensor<3xi32>
+    %to = arith.index_cast %a : i32 to index
+    %from = arith.index_cast %b : i32 to index
+    %frame = memref.alloca() : memref<50000xi32>
+    memref.store %v, %frame[%to] : memref<50000xi32>
+    memref.store %a, %frame[%c0] : memref<50000xi32>
+    %w = memref.load %frame[%from] : memref<50000xi32>
+    %y = tensor.from_elements %w : tensor<i32>
+    return %y : tensor<i32>
+  }"""
+
+
+@pytest.fixture(scope="module")
+def wine_prefix(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wine")
+    yield folder
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+@pytest.mark.parametrize("has_deep_frame", [False, True])
+def test_windows_under_wine(tmp_path, wine_prefix, has_deep_frame):
+    text, x, expected = make_dense(37, 200, 100)
+    if has_deep_frame:
+        text, x, expected = DEEP_FRAME, np.int32([7, 7, 42]), np.array(42, np.int32)
+    x.tofile(tmp_path / "x.bin")
+    model = write_model(tmp_path, text)
     execute("qnn-compile", model, "--target=windows-x86-64", "-o", tmp_path / "net.obj")
+    code = execute("qnn-compile", model, "--target=windows-x86-64", "--emit=asm", "-o", "-").stdout
+    assert ("callq\t__chkstk" in code) == has_deep_frame
     compiler = find_program("x86_64-w64-mingw32-gcc")
     execute(compiler, "-I.", PIPED, "net.obj", "-o", "app.exe", cwd=tmp_path)
     wine = find_program("wine64", "/usr/lib/wine/wine64", "wine")
-    environment = os.environ | {"WINEPREFIX": str(tmp_path / "wine"), "WINEDEBUG": "-all"}
+    environment = os.environ | {"WINEPREFIX": str(wine_prefix), "WINEDEBUG": "-all"}
     assert execute(
         wine, "app.exe", "x.bin", "y.bin", cwd=tmp_path, env=environment
     ).stdout.split() == ["1"]
-    shutil.rmtree(tmp_path / "wine", ignore_errors=True)
     assert_same([read_result(tmp_path, expected)], [expected])

@@ -17,8 +17,12 @@ TargetDefinition mlir::qnn::defineCUDA() {
   cuda.names = {{"cuda-sm80", "nvptx64-nvidia-cuda", "sm_80", "+ptx70"}};
   cuda.architectures = {llvm::Triple::nvptx64};
   cuda.beforeOptimization = [](llvm::Module &module, const Target &) {
-    for (llvm::Function &function : module.getFunctionDefs())
+    for (llvm::Function &function : module.getFunctionDefs()) {
       function.addFnAttr(kPlainLoopsAttr);
+      // Unless it is given a number of blocks, ptxas spills to fit one more.
+      if (function.hasFnAttribute("nvvm.maxntid"))
+        function.addFnAttr("nvvm.minctasm", "2");
+    }
   };
   return cuda;
 }

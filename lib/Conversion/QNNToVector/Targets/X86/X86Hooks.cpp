@@ -12,6 +12,7 @@
 #include "QNN/Support/ModelInfo.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/StringSwitch.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/Module.h"
 
 using namespace mlir;
@@ -430,6 +431,24 @@ static void useWholeRegisters(llvm::Module &module, const Target &target) {
   }
 }
 
+/// Windows grows a stack one page at a time, so a large frame first calls this
+/// with its size in rax. Only Microsoft's runtime has it by that name.
+static void defineStackProbe(llvm::Module &module) {
+  auto *type = llvm::FunctionType::get(
+      llvm::Type::getVoidTy(module.getContext()), false);
+  auto *probe = llvm::Function::Create(type, llvm::GlobalValue::InternalLinkage,
+                                       "__chkstk", module);
+  probe->addFnAttr(llvm::Attribute::Naked);
+  llvm::IRBuilder<> builder(
+      llvm::BasicBlock::Create(module.getContext(), "", probe));
+  builder.CreateCall(llvm::InlineAsm::get(
+      type,
+      "movq %rsp, %r10; movq %rsp, %r11; subq %rax, %r11;"
+      "1: subq $$4096, %r10; testb $$0, (%r10); cmpq %r11, %r10; ja 1b; retq",
+      "", /*hasSideEffects=*/true));
+  builder.CreateUnreachable();
+}
+
 TargetDefinition qnn::defineX86() {
   const char *triple = "x86_64-unknown-linux-gnu";
   TargetDefinition x86;
@@ -461,6 +480,8 @@ TargetDefinition qnn::defineX86() {
   x86.afterOptimization = [](llvm::Module &module, const Target &target) {
     if (!target.hasFeature("sse2"))
       roundX87Results(module);
+    if (target.triple.isWindowsMSVCEnvironment() && target.triple.isArch64Bit())
+      defineStackProbe(module);
   };
   x86.getEmulator = [](const Target &target) -> std::optional<Emulator> {
     if (target.triple.isArch64Bit())
