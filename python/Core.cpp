@@ -125,8 +125,10 @@ public:
     bool isShared = artifact == Artifact::SharedLibrary;
     CompiledModel model = take(compileModel(*copy, saved, artifact));
     std::string header = generateHeader(model.info);
-    check(report(getLocation(), writeFiles({{path, model.code, isShared},
-                                            {headerPath, header}})));
+    SmallVector<OutputFile> files = {{path, model.code, isShared}};
+    if (artifact != Artifact::PTX)
+      files.push_back({headerPath, header});
+    check(report(getLocation(), writeFiles(files)));
   }
 
   ModelSummary summarize() { return take(summarizeModel(*module, options)); }

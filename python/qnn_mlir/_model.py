@@ -166,13 +166,16 @@ class Model(Runnable):
         name: str | None = None,
         max_threads: int | None = None,
     ) -> Path:
-        """Writes NAME.o, NAME.so or NAME.wasm, and NAME.h beside it. Returns the header's path."""
+        """Writes NAME.o, .obj, .so or .wasm, and NAME.h beside it. Returns the header's path.
+
+        NAME.ptx has no header, and its own path is returned.
+        """
         path = Path(path)
-        if path.suffix not in (".o", ".so", ".wasm"):
-            raise ValueError(f"the path must end in .o, .so or .wasm: {path}")
+        if path.suffix not in (".o", ".obj", ".so", ".wasm", ".ptx"):
+            raise ValueError(f"the path must end in .o, .obj, .so, .wasm or .ptx: {path}")
         check_type("name", name, str | None)
         threads = 0 if max_threads is None else check_threads("max_threads", max_threads)
-        header = path.with_suffix(".h")
+        header = path if path.suffix == ".ptx" else path.with_suffix(".h")
         arguments = (str(path), str(header), name, threads)
         compile_interruptibly(self._lock, lambda: self._session.save(*arguments))
         self._pass_on_warnings()

@@ -21,6 +21,7 @@ enum Result : int32_t {
   kInvalidImage = 200,
   kInvalidContext = 201,
   kNotFound = 500,
+  kMisalignedAddress = 716,
   kLaunchFailed = 719
 };
 

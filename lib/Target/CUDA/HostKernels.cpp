@@ -65,6 +65,25 @@ static bool replaceIntrinsic(CallInst &call, StringRef name,
   return isBarrier;
 }
 
+/// A GPU faults on a misaligned access, which the host would allow.
+static void checkAlignments(Function &kernel, GlobalVariable *thread) {
+  for (Instruction &access : make_early_inc_range(instructions(kernel))) {
+    Value *pointer = getLoadStorePointerOperand(&access);
+    if (!pointer || getLoadStoreAlignment(&access) == 1)
+      continue;
+    IRBuilder<> builder(&access);
+    Value *seen = builder.CreatePtrAdd(
+        thread, builder.getInt64(offsetof(SimulatedThread, misalignment)));
+    Bits excess =
+        Bits(builder, builder.CreatePtrToInt(pointer, builder.getInt64Ty())) &
+        static_cast<int64_t>(getLoadStoreAlignment(&access).value() - 1);
+    builder.CreateStore(
+        (excess | Bits(builder, builder.CreateLoad(builder.getInt64Ty(), seen)))
+            .get(),
+        seen);
+  }
+}
+
 static Function *defineThread(Function &kernel) {
   LLVMContext &context = kernel.getContext();
   PointerType *pointer = PointerType::getUnqual(context);
@@ -104,6 +123,7 @@ void cuda::retargetToHost(Module &module) {
       define(SimulatedThread::kSymbol, sizeof(SimulatedThread));
   for (Function *kernel :
        to_vector(make_pointer_range(module.getFunctionDefs()))) {
+    checkAlignments(*kernel, thread);
     bool waits = false;
     for (Instruction &instruction : make_early_inc_range(instructions(*kernel)))
       if (auto *call = dyn_cast<CallInst>(&instruction))

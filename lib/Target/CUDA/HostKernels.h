@@ -24,6 +24,8 @@ struct SimulatedThread {
 
   Sizes thread, block, blockSize, gridSize;
   void (*waitAtBarrier)();
+  /// Not 0 once an address has lacked the alignment that its access states.
+  uint64_t misalignment;
 };
 
 /// With this suffix, a kernel's name is that of a `void(void **arguments)` that

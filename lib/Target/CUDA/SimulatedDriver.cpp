@@ -134,7 +134,8 @@ static Result copy(void *to, const void *from, size_t bytes,
 }
 
 static Result cuGetErrorString(Result result, const char **text) {
-  *text = result == kOutOfMemory ? "out of memory"
+  *text = result == kOutOfMemory         ? "out of memory"
+          : result == kMisalignedAddress ? "misaligned address"
           : result == kLaunchFailed
               ? "some threads of a block never reach a barrier"
               : "the simulated driver refuses a call";
@@ -262,6 +263,8 @@ static Result cuLaunchKernel(const Kernel *kernel, unsigned gridX,
     isReversed = !isReversed;
     numThreadsRun += threads.size();
   });
+  if (std::exchange(state.misalignment, 0) != 0)
+    return kMisalignedAddress;
   return isSound ? kSuccess : kLaunchFailed;
 }
 

@@ -80,8 +80,50 @@ define i64 @__aeabi_f2$Nz(float %x) {
 }
 )";
 
+/// Long division, whose quotient takes the dividend's place bit by bit.
+static constexpr StringLiteral kWideDivision = R"(
+define [2 x i64] @__aeabi_uldivmod(i64 %x, i64 %y) {
+entry:
+  br label %step
+step:
+  %left = phi i32 [64, %entry], [%fewer, %step]
+  %bits = phi i64 [%x, %entry], [%q, %step]
+  %rest = phi i64 [0, %entry], [%r, %step]
+  %more = call i64 @llvm.fshl(i64 %rest, i64 %bits, i64 1)
+  %fits = icmp uge i64 %more, %y
+  %taken = select i1 %fits, i64 %y, i64 0
+  %r = sub i64 %more, %taken
+  %shifted = shl i64 %bits, 1
+  %bit = zext i1 %fits to i64
+  %q = or i64 %shifted, %bit
+  %fewer = sub i32 %left, 1
+  %isDone = icmp eq i32 %fewer, 0
+  br i1 %isDone, label %end, label %step
+end:
+  %first = insertvalue [2 x i64] poison, i64 %q, 0
+  %both = insertvalue [2 x i64] %first, i64 %r, 1
+  ret [2 x i64] %both
+}
+
+define [2 x i64] @__aeabi_ldivmod(i64 %x, i64 %y) {
+  %a = call i64 @llvm.abs(i64 %x, i1 false)
+  %b = call i64 @llvm.abs(i64 %y, i1 false)
+  %unsigned = call [2 x i64] @__aeabi_uldivmod(i64 %a, i64 %b)
+  %size = extractvalue [2 x i64] %unsigned, 0
+  %signs = xor i64 %x, %y
+  %isNegative = icmp slt i64 %signs, 0
+  %negated = sub i64 0, %size
+  %q = select i1 %isNegative, i64 %negated, i64 %size
+  %back = mul i64 %q, %y
+  %r = sub i64 %x, %back
+  %first = insertvalue [2 x i64] poison, i64 %q, 0
+  %both = insertvalue [2 x i64] %first, i64 %r, 1
+  ret [2 x i64] %both
+}
+)";
+
 Expected<std::string> qnn::qemu::compileArmArithmetic(const Target &target) {
-  std::string text;
+  std::string text = kWideDivision.str();
   auto define = [&](const Twine &name, const Twine &result,
                     const Twine &arguments, const Twine &body,
                     const Twine &convention = "") {

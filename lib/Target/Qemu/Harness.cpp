@@ -252,7 +252,7 @@ Expected<std::string> qnn::qemu::linkHarness(StringRef object,
     return harness.takeError();
   SmallVector<StringRef> objects = {*harness, object};
   std::string arithmetic;
-  if (isArm && (target.hasFeature("mclass") || !target.hasFeature("fp64"))) {
+  if (isArm) {
     if (Error error = compileArmArithmetic(target).moveInto(arithmetic))
       return error;
     objects.push_back(arithmetic);

@@ -115,7 +115,7 @@ def test_control_flow_and_state():
     assert model(np.int32(600))[0] == 1205
 
 
-def write_rotation(folder, waits):
+def write_rotation(folder, waits, alignment=4):
     """Each of four threads takes its neighbour's element from shared memory."""
     return write_model(
         folder,
@@ -129,7 +129,7 @@ def write_rotation(folder, waits):
         gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c2, %gz = %c1)
             threads(%tx, %ty, %tz) in (%sx = %c4, %sy = %c1, %sz = %c1)
             workgroup(%shared : memref<4xi32, #gpu.address_space<workgroup>>) {{
-          %own = memref.load %in[%by, %tx] : memref<2x4xi32>
+          %own = memref.load %in[%by, %tx] {{alignment = {alignment}}} : memref<2x4xi32>
           memref.store %own, %shared[%tx] : memref<4xi32, #gpu.address_space<workgroup>>
           %waits = arith.cmpi ult, %tx, {waits} : index
           scf.if %waits {{ gpu.barrier }}
@@ -152,6 +152,7 @@ def test_simulation_has_blocks_shared_memory_and_barriers(tmp_path):
     options = [f"--input={tmp_path}/x.npy", CUDA, "--engine=linalg"]
     assert_same(run_files(tmp_path, write_rotation(tmp_path, "%c4"), *options), [np.roll(x, -1, 1)])
     assert "never reach a barrier" in refusal("qnn-run", write_rotation(tmp_path, "%c2"), *options)
+    assert "misaligned address" in refusal("qnn-run", write_rotation(tmp_path, "%c4", 8), *options)
 
 
 @without_gpu
@@ -242,6 +243,12 @@ def drive_the_mock(folder):
 def test_each_failure_of_the_driver_is_a_status_and_leaks_nothing(library):
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         pool.submit(drive_the_mock, library).result(timeout=120)
+
+
+def test_python_saves_ptx(tmp_path):
+    path = qnn_mlir.compile(DIGITS, target="cuda-sm80").save(tmp_path / "net.ptx")
+    assert list(tmp_path.iterdir()) == [path]
+    assert ".target sm_80" in path.read_text()
 
 
 def test_refusals(tmp_path):

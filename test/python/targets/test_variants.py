@@ -199,6 +199,19 @@ def test_random_graphs_on_a_platform(target):
     assert not list(compare(range(31000, 31008), [[f"--target={target}"]]))
 
 
+def test_wide_division_on_armv7(tmp_path):
+    text = """!t = tensor<4xi64>
+      func.func @main(%x: !t, %y: !t) -> (!t, !t, !t) {
+        %0 = arith.divsi %x, %y : !t
+        %1 = arith.remsi %x, %y : !t
+        %2 = arith.divui %x, %y : !t
+        return %0, %1, %2 : !t, !t, !t
+      }"""
+    x, y = np.int64([7 * 2**40 + 3, -7, -1, -(2**63)]), np.int64([2**40, 2, -2, 2**62])
+    expected = [[7, -3, 0, -2], [3, -1, -1, 0], [7, 2**63 - 4, 1, 2]]
+    assert_same(run_text(tmp_path, text, [x, y], "--target=android-armv7"), np.int64(expected))
+
+
 def test_android_object_for_x86_on_linux(tmp_path):
     text, x, y = make_dense(9, 50, 40)
     build(tmp_path, write_model(tmp_path, text), "android-x86-64", x)
