@@ -15,6 +15,7 @@
 #include "QNN/Driver/Diagnostics.h"
 #include "QNN/Driver/Load.h"
 #include "QNN/Target/LLVM/CodeGen.h"
+#include "QNN/Target/LLVM/Dispatch.h"
 #include "QNN/Target/Offload/Partitioner.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -221,8 +222,11 @@ struct LoweringWatch : PassInstrumentation {
 } // namespace
 
 static llvm::Error measureFirmware(ModuleOp lowered, const Target &target,
-                                   FirmwareSummary &firmware) {
+                                   StringRef name, FirmwareSummary &firmware) {
   CodeGenOptions options;
+  options.finish = [&](llvm::Module &code) {
+    addProcessorCheck(code, name, target);
+  };
   options.reportStack = [&](uint64_t bytes) { firmware.stackBytes = bytes; };
   auto object = generateCode(lowered, target, CodeKind::Object, options);
   return object ? getLoadedBytes(*object).moveInto(firmware.flashBytes)
@@ -265,8 +269,9 @@ FailureOr<ModelSummary> qnn::summarizeModel(ModuleOp module,
   std::optional<FirmwareSummary> firmware;
   Target target = llvm::cantFail(Target::parse(options.target));
   if (target.isBareMetal() && target.triple.isOSBinFormatELF() &&
-      failed(report(module.getLoc(),
-                    measureFirmware(*copy, target, firmware.emplace()))))
+      failed(
+          report(module.getLoc(), measureFirmware(*copy, target, options.name,
+                                                  firmware.emplace()))))
     return failure();
   auto getBytes = [&](StringRef name) -> int64_t {
     auto bytes = copy.get()->getAttrOfType<IntegerAttr>(name);

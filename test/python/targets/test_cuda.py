@@ -129,7 +129,8 @@ def write_rotation(folder, waits, alignment=4):
         gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c2, %gz = %c1)
             threads(%tx, %ty, %tz) in (%sx = %c4, %sy = %c1, %sz = %c1)
             workgroup(%shared : memref<4xi32, #gpu.address_space<workgroup>>) {{
-          %own = memref.load %in[%by, %tx] {{alignment = {alignment}}} : memref<2x4xi32>
+          %one = vector.load %in[%by, %tx] {{alignment = {alignment}}} : memref<2x4xi32>, vector<1xi32>
+          %own = vector.extract %one[0] : i32 from vector<1xi32>
           memref.store %own, %shared[%tx] : memref<4xi32, #gpu.address_space<workgroup>>
           %waits = arith.cmpi ult, %tx, {waits} : index
           scf.if %waits {{ gpu.barrier }}

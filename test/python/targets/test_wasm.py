@@ -33,7 +33,14 @@ def test_a_module_has_no_imports_and_describes_itself(tmp_path):
     report = execute(find_program("node"), "-e", INSPECT, tmp_path / "net.wasm").stdout
     imports, exports, description = json.loads(report)
     assert imports == []
-    assert set(exports) == {"memory", "__heap_base", "net_arena_size", "net_init", "net_run"}
+    assert set(exports) == {
+        "memory",
+        "__heap_base",
+        "net_arena_size",
+        "net_can_run",
+        "net_init",
+        "net_run",
+    }
     [image] = description["inputs"]
     assert (image["shape"], image["bytes"], image["zeroPoint"]) == ([1, 28, 28, 1], 784, -128)
     assert image["scale"] == pytest.approx(1 / 255)
