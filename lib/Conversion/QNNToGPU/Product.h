@@ -56,7 +56,7 @@ private:
 StringRef findObstacleToTiles(const Product &product);
 
 /// Each fills the kernel, and gives the name of its plan.
-std::string emitTiledKernel(DeviceKernel &kernel, Product product);
+std::string emitTiledKernel(DeviceKernel &kernel, const Product &product);
 std::string emitDirectKernel(DeviceKernel &kernel, const Product &product);
 
 } // namespace mlir::qnn::to_gpu

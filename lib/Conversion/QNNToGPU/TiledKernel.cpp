@@ -65,7 +65,7 @@ struct Side {
 
 class TiledKernel {
 public:
-  TiledKernel(DeviceKernel &kernel, Product product);
+  TiledKernel(DeviceKernel &kernel, const Product &given);
   std::string emit();
 
 private:
@@ -91,8 +91,8 @@ private:
 };
 } // namespace
 
-TiledKernel::TiledKernel(DeviceKernel &kernel, Product given)
-    : kernel(kernel), b(kernel.getBuilder()), product(std::move(given)),
+TiledKernel::TiledKernel(DeviceKernel &kernel, const Product &given)
+    : kernel(kernel), b(kernel.getBuilder()), product(given),
       rows(product.rows), columns(product.columns),
       tapWords(llvm::divideCeilSigned(product.channels, kWordBytes)),
       sumsRows(!isZero(product.op.getWeightZeroPoint())) {
@@ -273,6 +273,7 @@ std::string TiledKernel::emit() {
   return llvm::formatv("dp4a tile {0}x{1}", rows.getTile(), columns.getTile());
 }
 
-std::string to_gpu::emitTiledKernel(DeviceKernel &kernel, Product product) {
-  return TiledKernel(kernel, std::move(product)).emit();
+std::string to_gpu::emitTiledKernel(DeviceKernel &kernel,
+                                    const Product &product) {
+  return TiledKernel(kernel, product).emit();
 }

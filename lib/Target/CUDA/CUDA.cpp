@@ -102,7 +102,8 @@ cuda::prepareRuntime(ModuleOp module, const Target &target, ModelInfo &info,
 }
 
 bool cuda::hasDevice() {
-  auto driver = llvm::sys::DynamicLibrary::getLibrary(kDriverLibrary.data());
+  auto driver =
+      llvm::sys::DynamicLibrary::getLibrary(kDriverLibrary.str().c_str());
   auto *init = reinterpret_cast<Result (*)(unsigned)>(
       driver.getAddressOfSymbol("cuInit"));
   auto *getDevice = reinterpret_cast<Result (*)(int *, int)>(

@@ -45,7 +45,7 @@ enum Field : uint8_t {
   QNN_DRIVER_FUNCTIONS(QNN_FIELD) kFirstKernel
 };
 
-#define QNN_NAME(NAME, SUFFIX) "cu" #NAME SUFFIX,
+#define QNN_NAME(NAME, SUFFIX) StringLiteral("cu" #NAME SUFFIX),
 constexpr StringLiteral kFunctionNames[] = {QNN_DRIVER_FUNCTIONS(QNN_NAME)};
 
 class RuntimeBuilder {
