@@ -54,6 +54,9 @@ llvm::Error qnn::checkOptions(const PipelineOptions &options) {
                                    options.offloadMode + "'");
   if (options.callsRegions() && !getOffload(options))
     return llvm::createStringError("--offload-mode=call needs --offload=NAME");
+  if (target->isGPU() && !target->triple.isArch64Bit())
+    return llvm::createStringError(
+        "code for a GPU needs 64-bit addresses, as cuda-sm80 has");
   if (options.callsRegions() && target->isGPU())
     return llvm::createStringError(
         "code for a GPU cannot call regions; --offload-mode=inline takes them");

@@ -52,7 +52,10 @@ def test_logits_depend_on_no_chunk(folder, logits, engine):
         np.testing.assert_array_equal(decoder.feed(TOKENS), logits)
 
 
-@pytest.mark.parametrize("target", ["x86-64", "aarch64", "aarch64-dotprod"])
+@pytest.mark.filterwarnings("ignore:.*simulation")
+@pytest.mark.parametrize(
+    "target", ["x86-64", "x86-64-any", "aarch64", "aarch64-dotprod", "cuda-sm80"]
+)
 def test_logits_depend_on_no_target(folder, logits, target):
     decoder = load(folder, target=target)
     decoder.chunk = 22

@@ -257,4 +257,6 @@ def test_refusals(tmp_path):
     assert "PTX needs a target such as cuda-sm80, not 'aarch64'" in message
     options = [CUDA, "--offload=ethos-n", "--offload-mode=call", "-o", tmp_path / "a.o"]
     assert "code for a GPU cannot call regions" in refusal("qnn-compile", DIGITS, *options)
+    options = ["--target=nvptx-nvidia-cuda", "--sample-inputs"]
+    assert "needs 64-bit addresses" in refusal("qnn-run", DIGITS, *options)
     assert not list(tmp_path.iterdir())
